@@ -1,0 +1,128 @@
+#include "base/arena.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGNMENT = 8,
+    FIRST_BLOCK = 8 << 10,
+    LARGEST_BLOCK = 1 << 20,
+    OWN_BLOCK_ABOVE = 4 << 10,
+    // Covers what the deepest recursion allocates on its way out. Untouched, it costs no memory.
+    RESERVE = 2 << 20,
+};
+
+struct ArenaBlock {
+    ArenaBlock *previous;
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+bool arena_init(Arena *arena, size_t limit) {
+    *arena = (Arena){.limit = limit, .reserve = malloc(sizeof(ArenaBlock) + RESERVE)};
+    arena->exhausted = !arena->reserve;
+    return !arena->exhausted;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->blocks) {
+        ArenaBlock *block = arena->blocks;
+        arena->blocks = block->previous;
+        free(block);
+    }
+    free(arena->reserve);
+    *arena = (Arena){.exhausted = true};
+}
+
+static char *adopt(Arena *arena, ArenaBlock *block, size_t size) {
+    block->previous = arena->blocks;
+    arena->blocks = block;
+    arena->used += size;
+    arena->exhausted |= arena->used > arena->limit;
+    return block->bytes;
+}
+
+static void refill(Arena *arena) {
+    size_t size = arena->used < FIRST_BLOCK     ? FIRST_BLOCK
+                  : arena->used > LARGEST_BLOCK ? LARGEST_BLOCK
+                                                : arena->used / ALIGNMENT * ALIGNMENT;
+    ArenaBlock *block = malloc(sizeof(ArenaBlock) + size);
+    if (!block) {
+        assert(arena->reserve && "a loop went on allocating from an exhausted arena");
+        block = arena->reserve;
+        size = RESERVE;
+        arena->reserve = NULL;
+        arena->exhausted = true;
+    }
+    arena->next = adopt(arena, block, size);
+    arena->end = arena->next + size;
+}
+
+static void *take(Arena *arena, size_t size) {
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!arena->next || size > (size_t)(arena->end - arena->next))
+        refill(arena);
+    void *object = arena->next;
+    arena->next += size;
+    return memset(object, 0, size);
+}
+
+void *arena_object(Arena *arena, size_t size) {
+    assert(size <= ARENA_MAX_OBJECT);
+    return take(arena, size);
+}
+
+void *arena_array(Arena *arena, size_t count, size_t item_size) {
+    size_t size;
+    arena->exhausted |= __builtin_mul_overflow(count, item_size, &size);
+    if (arena->exhausted)
+        return NULL;
+    if (size <= OWN_BLOCK_ABOVE)
+        return take(arena, size);
+    bool fits = size <= arena->limit - arena->used && size <= SIZE_MAX / 2;
+    ArenaBlock *block = fits ? calloc(1, sizeof(ArenaBlock) + size) : NULL;
+    arena->exhausted = !block;
+    return block ? adopt(arena, block, size) : NULL;
+}
+
+bool arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size) {
+    arena->exhausted |= *capacity > UINT32_MAX / 2;
+    uint32_t larger = *capacity ? *capacity * 2 : 4;
+    void *old, *grown = arena_array(arena, larger, item_size);
+    if (!grown)
+        return false;
+    memcpy(&old, items, sizeof old);
+    if (*capacity)
+        memcpy(grown, old, *capacity * item_size);
+    memcpy(items, &grown, sizeof grown);
+    *capacity = larger;
+    return true;
+}
+
+Text arena_text(Arena *arena, Text text) {
+    char *copy = arena_array(arena, text.size + 1, 1);
+    if (!copy || text.size == 0)
+        return text_of("");
+    return (Text){memcpy(copy, text.data, text.size), text.size};
+}
+
+const char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+    va_end(measured);
+    char *string = arena_array(arena, size, 1);
+    if (!string)
+        return "";
+    vsnprintf(string, size, format, arguments);
+    return string;
+}
+
+const char *arena_format(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *string = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return string;
+}

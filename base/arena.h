@@ -1,0 +1,66 @@
+// Memory that is freed all at once, under a cap. Everything it hands out is zeroed.
+//
+// Running out does not unwind the stack. The arena sets `exhausted` and goes on serving small
+// objects, from a reserve if malloc itself fails, so that callers need no test after each one.
+// In return, every loop that allocates stops once `exhausted` is set. Anything whose size the
+// input chooses comes from arena_array, which can return NULL.
+#pragma once
+
+#include <stdarg.h>
+
+#include "base/text.h"
+
+enum { ARENA_MAX_OBJECT = 512 };
+
+typedef struct ArenaBlock ArenaBlock;
+
+typedef struct {
+    char *next, *end;
+    ArenaBlock *blocks, *reserve;
+    size_t used, limit;
+    bool exhausted;
+} Arena;
+
+// False if there is no memory to start with. arena_free is safe either way.
+bool arena_init(Arena *arena, size_t limit);
+void arena_free(Arena *arena);
+
+// At most ARENA_MAX_OBJECT bytes. Never NULL.
+void *arena_object(Arena *arena, size_t size) __attribute__((returns_nonnull, malloc));
+#define ARENA_NEW(arena, Type) ((Type *)arena_object(arena, sizeof(Type)))
+
+// NULL, with `exhausted` set, if the array does not fit.
+void *arena_array(Arena *arena, size_t count, size_t item_size);
+#define ARENA_ARRAY(arena, Type, count) ((Type *)arena_array(arena, count, sizeof(Type)))
+
+// NUL-terminated copies. They are empty if they do not fit.
+Text arena_text(Arena *arena, Text text);
+const char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *arena_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+// A growable array in an arena, empty when zeroed.
+#define LIST(Type)                \
+    struct {                      \
+        Type *items;              \
+        uint32_t count, capacity; \
+    }
+
+// Appends an item, which is evaluated first. False, with the list unchanged, if it does not fit.
+#define LIST_PUSH(arena, list, ...)                                                     \
+    ({                                                                                  \
+        __typeof__(list) list_ = (list);                                                \
+        __typeof__(*list_->items) item_ = __VA_ARGS__;                                  \
+        bool fits_ = list_->count < list_->capacity ||                                  \
+                     arena_grow(arena, &list_->items, &list_->capacity, sizeof(item_)); \
+        if (fits_)                                                                      \
+            list_->items[list_->count++] = item_;                                       \
+        fits_;                                                                          \
+    })
+
+// Loops with `item` pointing at each element in turn.
+#define LIST_EACH(item, list)                                                      \
+    for (__typeof__((list).items) item = (list).count ? (list).items : NULL; item; \
+         item = item + 1 < (list).items + (list).count ? item + 1 : NULL)
+
+// Doubles the array that `items` is the address of. For LIST_PUSH.
+bool arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size);

@@ -1,0 +1,61 @@
+#include "base/source.h"
+
+enum { LANDMARK_SPACING = 32 };
+
+static Position advance(Text text, Position at, size_t offset) {
+    for (; at.offset < offset; at.offset++) {
+        char byte = text.data[at.offset];
+        at.line += byte == '\n';
+        at.column = byte == '\n' ? 1 : at.column + !text_is_continuation(byte);
+    }
+    return at;
+}
+
+bool source_init(Source *source, Arena *arena, Text text) {
+    size_t count = text.size / LANDMARK_SPACING + 1;
+    *source = (Source){.text = text};
+    if (text.size > SOURCE_MAX_SIZE || !(source->landmarks = ARENA_ARRAY(arena, Position, count)))
+        return false;
+    Position at = {1, 1, (uint32_t)text_bom_size(text)};
+    for (size_t i = 0; i < count; i++)
+        source->landmarks[i] = at = advance(text, at, i * LANDMARK_SPACING);
+    return true;
+}
+
+static Position position_at(const Source *source, size_t offset) {
+    if (offset > source->text.size)
+        offset = source->text.size;
+    return advance(source->text, source->landmarks[offset / LANDMARK_SPACING], offset);
+}
+
+Location source_locate(const Source *source, Span span) {
+    if (!source->landmarks)
+        return (Location){0};
+    return (Location){position_at(source, span.start), position_at(source, span.end)};
+}
+
+static void write_position(Buffer *out, Position position) {
+    buffer_add_u32(out, position.line);
+    buffer_add_u32(out, position.column);
+    buffer_add_u32(out, position.offset);
+}
+
+void location_write(Buffer *out, Location location) {
+    write_position(out, location.start);
+    write_position(out, location.end);
+}
+
+static Position read_position(Reader *reader) {
+    Position position;
+    position.line = reader_u32(reader);
+    position.column = reader_u32(reader);
+    position.offset = reader_u32(reader);
+    return position;
+}
+
+Location location_read(Reader *reader) {
+    Location location;
+    location.start = read_position(reader);
+    location.end = read_position(reader);
+    return location;
+}

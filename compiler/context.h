@@ -1,0 +1,28 @@
+// What every stage of one compilation shares: memory, errors, and a budget of work.
+#pragma once
+
+#include "compiler/compiler.h"
+
+enum { CONTEXT_MAX_NESTING = 1000 };
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    const CompilerOptions *options;
+    // Steps left, each worth a few nanoseconds. It starts at a constant plus a multiple of the
+    // source's length, so the same source always fares the same.
+    int64_t work;
+    Span focus; // what is being compiled: where `too-complex` points if the budget runs out
+} Context;
+
+// True once work or memory has run out. A stage then returns as soon as it can, and need not
+// report anything: the driver adds the diagnostic.
+static inline bool context_exhausted(const Context *context) {
+    return context->work < 0 || context->arena->exhausted;
+}
+
+// Charges for work. False if the stage must stop.
+static inline bool context_spend(Context *context, int64_t steps) {
+    context->work -= steps;
+    return !context_exhausted(context);
+}

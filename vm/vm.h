@@ -1,0 +1,51 @@
+// Runs .baglc files. This is the only header of the VM that other parts include.
+//
+// No file, and no argument, can make the VM touch memory that is not its own. It does no I/O and
+// keeps no global state; the only system calls under it are malloc's and the BLAS library's.
+#pragma once
+
+#include <signal.h>
+
+#include "base/buffer.h"
+#include "base/source.h"
+
+typedef struct {
+    size_t memory_bytes; // for the loaded code, the stack, values, and what `grad` stores
+    size_t output_bytes; // for each of `value` and `output` in the result; 0 for no limit
+    // If not NULL, the run stops soon after this turns non-zero. Polling it costs a little speed.
+    const volatile sig_atomic_t *interrupt;
+} VmLimits;
+
+typedef enum {
+    VM_OK,
+    VM_RUNTIME_ERROR,
+    VM_MEMORY_LIMIT,
+    VM_OUTPUT_LIMIT,
+    VM_INTERRUPTED,
+    VM_BAD_INPUT, // the file fails verification, or the arguments are malformed
+} VmStatus;
+
+enum { VM_MESSAGE_SIZE = 256 };
+
+typedef struct {
+    VmStatus status;
+    Buffer value;  // one datum (base/datum.h), when the status is VM_OK
+    Buffer output; // what PRINT wrote, whatever the status
+    size_t peak_memory;
+    // Unless the status is VM_OK. The caller words a limit's message, since it knows the units.
+    const char *code; // a diagnostic's code, which is a string literal
+    char message[VM_MESSAGE_SIZE];
+    Location location;
+} VmResult;
+
+// Holds globals from one run to the next. A run that fails leaves them as they were.
+typedef struct Vm Vm;
+
+// NULL if there is no memory.
+Vm *vm_create(void);
+void vm_destroy(Vm *vm);
+
+// Runs a file, and applies its result to each datum of `arguments` in turn. Neither is needed
+// after the call. The caller frees `result` with vm_result_free.
+void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *result);
+void vm_result_free(VmResult *result);
