@@ -1,0 +1,177 @@
+# make          builds the programs into $(BUILD), and installs nothing
+# make run      builds and starts the service; ARGS='--port 9000' passes it flags
+# make test     runs every suite; test-unit, test-lang, test-cli, ... run one each
+# make lint     runs the formatter's check and the linters
+# make bench    times each workload beside its peers; ARGS='fib' picks some
+#
+# run, test, lint and bench first install the Debian packages that they lack.
+# WERROR=1 makes warnings fatal. SANITIZE=1 builds with ASan and UBSan.
+#
+# A folder adds to this in its own rules.mk: prerequisites of `all`, `suites` or `linters`, more
+# *_NEEDS, and the USES_ and LIBS_ of its archive.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+# OpenBLAS must be single-threaded, whichever flavour is the system's default, because a confined
+# worker cannot start threads. Off Debian, name the pkg-config module of such a build.
+OPENBLAS ?= /usr/lib/$(MULTIARCH)/openblas-serial/pkgconfig/openblas.pc
+MULTIARCH := $(shell $(CC) -print-multiarch 2>/dev/null)
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+.PHONY: all run test suites lint linters bench clean FORCE
+
+all: $(BUILD)/baglc $(BUILD)/bagld $(BUILD)/bagl-worker
+
+# ---- System packages, each with the way to tell that it is there (see scripts/packages)
+
+BUILD_NEEDS = gcc=command:$(firstword $(CC)) g++=command:$(firstword $(CXX)) \
+    pkg-config=command:$(PKG_CONFIG) libopenblas-serial-dev=module:$(OPENBLAS) \
+    libmicrohttpd-dev=module:libmicrohttpd libjansson-dev=module:jansson \
+    libsqlite3-dev=module:sqlite3 nettle-dev=module:nettle libseccomp-dev=module:libseccomp \
+    librandom123-dev=header:Random123/philox.h
+RUN_NEEDS = $(BUILD_NEEDS) curl=command:curl
+TEST_NEEDS = $(RUN_NEEDS) libcmocka-dev=module:cmocka python3=command:python3 jq=command:jq
+LINT_NEEDS = $(TEST_NEEDS) git=command:git clang-format=command:clang-format \
+    clang-tidy=command:clang-tidy shellcheck=command:shellcheck flake8=command:flake8
+BENCH_NEEDS = $(BUILD_NEEDS) python3=command:python3 lua5.4=command:lua5.4
+
+PACKAGES = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages
+# For a second make, which sees what the first installed. It uses every core unless told otherwise.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# ---- Flags
+
+# Asks pkg-config once, on first use, so that `make clean` needs no library.
+pkg = $(shell $(PKG_CONFIG) $1 2>/dev/null)
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,\
+    $(call pkg,--cflags $(OPENBLAS) libmicrohttpd jansson sqlite3 nettle libseccomp)))$(LIBRARY_CFLAGS)
+
+ifeq ($(SANITIZE),1)
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+# A static worker has fewer pages to copy on each fork. The sanitizers cannot be linked that way.
+WORKER_LDFLAGS = -static
+endif
+
+# No contraction: a float result must not depend on the processor, or on who computed it.
+COMMON_FLAGS = -D_GNU_SOURCE -I. -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) \
+    -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections $(SANITIZERS) $(CPPFLAGS)
+BAGL_CFLAGS = -std=gnu11 $(COMMON_FLAGS) $(LIBRARY_CFLAGS) $(CFLAGS)
+BAGL_CXXFLAGS = -std=c++17 -fno-exceptions $(COMMON_FLAGS) $(CXXFLAGS)
+BAGL_LDFLAGS = -pthread -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed \
+    $(SANITIZERS) $(LDFLAGS)
+VM_CFLAGS = -O3 -fopenmp-simd -fno-trapping-math
+
+# Names the compiler that made a cached program, so that a new compiler never reuses an old one's.
+BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode base -type f \
+    \( -name '*.[ch]' -o -name '*.def' -o -name '*.cpp' \)))
+BUILD_ID = $(shell cat $(BUILD_ID_SOURCES) | sha256sum | cut -c1-16)
+
+# ---- Objects
+
+ifeq ($(V),1)
+say = @:
+else
+say = @printf '  %-4s %s\n' $1 $@
+Q = @
+endif
+
+# Rewritten only when the flags change, and then everything is built again.
+FLAGS_IN_USE = $(CC) $(BAGL_CFLAGS) $(VM_CFLAGS) $(CXX) $(BAGL_CXXFLAGS) $(BAGL_LDFLAGS)
+$(BUILD)/flags: FORCE
+	@$(PACKAGES) check $(BUILD_NEEDS)
+	@mkdir -p $(@D)
+	@echo '$(FLAGS_IN_USE)' | cmp -s - $@ || echo '$(FLAGS_IN_USE)' >$@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BAGL_CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cpp $(BUILD)/flags
+	$(call say,CXX)
+	@mkdir -p $(@D)
+	$(Q)$(CXX) $(BAGL_CXXFLAGS) -MMD -MP -c $< -o $@
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $1)))
+
+$(BUILD)/obj/vm/%.o: private OBJECT_CFLAGS = $(VM_CFLAGS)
+$(BUILD)/obj/server/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
+$(BUILD)/obj/server/cache.o: $(BUILD_ID_SOURCES)
+# The compiler's own list of dependencies leaves out what .incbin reads.
+$(call objects,server/*.c): $(wildcard schema/*)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+# ---- Archives: one to a folder, with its sub-folders and without main.c
+
+FOLDERS_sandbox = sandbox
+FOLDERS_worker = sandbox/worker
+FOLDERS_support = tests/support
+
+# The archives, and the system's libraries, that each one calls.
+USES_bytecode = base
+USES_compiler = bytecode
+USES_vm = bytecode
+USES_sandbox = base
+USES_worker = vm sandbox
+USES_server = compiler sandbox
+USES_cli = compiler vm
+USES_support = compiler vm
+LIBS_vm = $(call pkg,--libs $(OPENBLAS)) -Wl,-rpath,$(call pkg,--variable=libdir $(OPENBLAS))
+LIBS_worker = $(call pkg,--libs libseccomp)
+LIBS_server = $(call pkg,--libs libmicrohttpd jansson sqlite3 nettle)
+
+folders = $(or $(FOLDERS_$1),$1 $(patsubst %/,%,$(wildcard $1/*/)))
+members = $(filter-out %/main.o,$(call objects,$(foreach f,$(call folders,$1),$f/*.c $f/*.cpp)))
+closure = $(foreach name,$1,$(name) $(call closure,$(USES_$(name))))
+archives = $(patsubst %,$(BUILD)/lib%.a,$(sort $(call closure,$1)))
+
+# It depends on the folders too, so that a deleted source leaves the archive.
+$(BUILD)/lib%.a: $$(call members,$$*) $$(addsuffix /.,$$(wildcard $$(addsuffix /,$$(call folders,$$*))))
+	$(call say,AR)
+	@rm -f $@
+	$(Q)$(AR) qcs $@ $(filter %.o,$^)
+
+# ---- Programs
+
+define link
+$(call say,LD)
+@mkdir -p $(@D)
+$(Q)$(CXX) $(BAGL_LDFLAGS) -o $@ $(filter %.o,$^) \
+    -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
+    $(foreach a,$(filter %.a,$(^F)),$(LIBS_$(a:lib%.a=%))) $1 -lm $(LDLIBS)
+endef
+
+$(BUILD)/baglc: $(BUILD)/obj/cli/main.o $$(call archives,cli)
+	$(link)
+
+$(BUILD)/bagld: $(call objects,server/*.c) $$(call archives,server)
+	$(link)
+
+$(BUILD)/bagl-worker: $(call objects,sandbox/worker/*.c) $$(call archives,worker)
+	$(call link,$(WORKER_LDFLAGS))
+
+run:
+	@$(PACKAGES) install $(RUN_NEEDS)
+	@$(MAKE) $(JOBS) all
+	exec $(BUILD)/bagld $(ARGS)
+
+test:
+	@$(PACKAGES) install $(TEST_NEEDS)
+	@$(MAKE) $(JOBS) test-programs
+	@$(MAKE) -j1 suites
+
+lint:
+	@$(PACKAGES) install $(LINT_NEEDS)
+	@$(MAKE) $(JOBS) linters
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard */rules.mk)
