@@ -36,7 +36,7 @@ BUILD_NEEDS = gcc=command:$(firstword $(CC)) g++=command:$(firstword $(CXX)) \
     librandom123-dev=header:Random123/philox.h
 RUN_NEEDS = $(BUILD_NEEDS) curl=command:curl
 TEST_NEEDS = $(RUN_NEEDS) libcmocka-dev=module:cmocka python3=command:python3 jq=command:jq
-LINT_NEEDS = $(TEST_NEEDS) git=command:git clang-format=command:clang-format \
+LINT_NEEDS = $(TEST_NEEDS) clang-format=command:clang-format \
     clang-tidy=command:clang-tidy shellcheck=command:shellcheck flake8=command:flake8
 BENCH_NEEDS = $(BUILD_NEEDS) python3=command:python3 lua5.4=command:lua5.4
 
@@ -169,7 +169,7 @@ test:
 
 lint:
 	@$(PACKAGES) install $(LINT_NEEDS)
-	@$(MAKE) $(JOBS) linters
+	@$(MAKE) $(JOBS) --keep-going WERROR=1 test-programs bench-programs linters
 
 clean:
 	rm -rf $(BUILD)

@@ -14,7 +14,7 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o \
     $$(call archives,$$(filter-out unit,$$(call included,tests/unit/test_$$*.c)))
 	$(call link,$(call pkg,--libs cmocka))
 
-$(BUILD)/tests/lang: $(call objects,tests/lang/*.c) $$(call archives,support)
+$(BUILD)/tests/lang: $(call objects,tests/lang/*.c) $$(call archives,support cli)
 	$(link)
 
 $(BUILD)/tests/property: $(call objects,tests/property/*.c) $$(call archives,support)

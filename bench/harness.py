@@ -1,0 +1,81 @@
+"""Measures Bagl beside its peers, in turns, and checks that all of them give one answer."""
+import math
+import os
+import re
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Optional, Sequence, Union
+
+TOLERANCE = 1e-9
+TIMEOUT_SECONDS = 300
+
+# Every side gets the kernels that OpenBLAS picks for this processor, on one thread.
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+ENVIRONMENT["OPENBLAS_NUM_THREADS"] = "1"
+
+
+class BenchError(Exception):
+    """A side failed, or the sides disagree."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    cost: float  # in the workload's unit; less is better
+    answer: Sequence[float]
+
+
+Measure = Callable[[], Sample]
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    measure: Measure
+    target: Optional[float] = None  # the most that Bagl's cost should be, over this peer's
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    description: str
+    bagl: Measure
+    peers: Sequence[Peer]
+    unit: str = "ms"
+
+
+def process(*command: Union[str, Path]) -> Measure:
+    """The wall time of a whole process, whose answer is the numbers that it prints."""
+    def measure() -> Sample:
+        start = time.perf_counter()
+        try:
+            done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
+                                  timeout=TIMEOUT_SECONDS)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise BenchError(str(error)) from error
+        elapsed = time.perf_counter() - start
+        if done.returncode != 0:
+            raise BenchError(f"{command[0]} ended with status {done.returncode}:\n{done.stderr}")
+        numbers = re.findall(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)", done.stdout)
+        return Sample(elapsed * 1000, [float(number) for number in numbers])
+    return measure
+
+
+def agree(a: Sequence[float], b: Sequence[float]) -> bool:
+    return len(a) == len(b) > 0 and all(math.isclose(x, y, rel_tol=TOLERANCE) for x, y in zip(a, b))
+
+
+def medians(workload: Workload, rounds: int) -> list[float]:
+    """Bagl's median cost, then each peer's. An extra first round warms the caches."""
+    sides = [Peer("Bagl", workload.bagl), *workload.peers]
+    costs = []
+    for _ in range(1 + rounds):
+        samples = [side.measure() for side in sides]
+        for side, sample in zip(sides[1:], samples[1:]):
+            if not agree(samples[0].answer, sample.answer):
+                raise BenchError(f"Bagl gives {samples[0].answer}, but {side.name} {sample.answer}")
+        costs.append([sample.cost for sample in samples])
+    return [statistics.median(column) for column in zip(*costs[1:])]

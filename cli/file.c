@@ -1,0 +1,84 @@
+#include "cli/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10 };
+
+static int read_stream(FILE *stream, Buffer *out) {
+    char block[READ_SIZE];
+    while (!feof(stream)) {
+        size_t size = fread(block, 1, sizeof block, stream);
+        if (ferror(stream))
+            return errno;
+        if (out->limit && size > out->limit - out->size)
+            return EFBIG;
+        buffer_add(out, (Text){block, size});
+        if (out->failed)
+            return ENOMEM;
+    }
+    return 0;
+}
+
+int file_read(const char *path, Buffer *out) {
+    FILE *stream = fopen(path, "rb");
+    if (!stream)
+        return errno;
+    struct stat status;
+    bool too_large =
+        out->limit && fstat(fileno(stream), &status) == 0 && (size_t)status.st_size > out->limit;
+    int error = too_large ? EFBIG : read_stream(stream, out);
+    fclose(stream);
+    return error;
+}
+
+// Closes the stream, which is NULL if it could not be opened.
+static int write_stream(FILE *stream, Text contents) {
+    if (!stream)
+        return errno;
+    int error = fwrite(contents.data, 1, contents.size, stream) == contents.size ? 0 : errno;
+    return fclose(stream) != 0 && !error ? errno : error;
+}
+
+static int write_beside_and_rename(const char *path, Text contents, mode_t mode) {
+    char *temporary;
+    if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
+        return ENOMEM;
+    int descriptor = mkstemp(temporary);
+    int error = descriptor < 0 ? errno : write_stream(fdopen(descriptor, "wb"), contents);
+    if (!error) {
+        chmod(temporary, mode); // some file systems have no modes
+        error = rename(temporary, path) == 0 ? 0 : errno;
+    }
+    if (error && descriptor >= 0)
+        unlink(temporary);
+    free(temporary);
+    return error;
+}
+
+static mode_t new_file_mode(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
+int file_replace(const char *path, Text contents) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return write_beside_and_rename(path, contents, new_file_mode());
+    if (!S_ISREG(old.st_mode))
+        return write_stream(fopen(path, "wb"), contents);
+    char *target = realpath(path, NULL); // a symbolic link stays one
+    int error = target ? write_beside_and_rename(target, contents, old.st_mode) : errno;
+    free(target);
+    return error;
+}
+
+bool file_is_same(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -1,0 +1,29 @@
+// baglc: runs and compiles Bagl programs, with the compiler and the VM that the service uses.
+#include <sys/resource.h>
+
+#include "base/version.h"
+#include "cli/batch.h"
+
+// The compiler runs on this thread, whose stack `ulimit -s` may have made too small for it.
+static void make_room_for_compiler(void) {
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= COMPILER_STACK_SIZE)
+        return;
+    stack.rlim_cur = stack.rlim_max < COMPILER_STACK_SIZE ? stack.rlim_max : COMPILER_STACK_SIZE;
+    setrlimit(RLIMIT_STACK, &stack);
+}
+
+int main(int argc, char **argv) {
+    Options options;
+    if (!options_parse(&options, argc, argv))
+        return EXIT_MISUSE;
+    make_room_for_compiler();
+    ExitStatus status = EXIT_OK;
+    if (options.help)
+        report_output(text_of(options_help));
+    else if (options.version)
+        report_output(text_of("baglc " BAGL_VERSION "\n"));
+    else
+        status = batch_run(&options);
+    return report_finish() ? (int)status : EXIT_MISUSE;
+}
