@@ -1,5 +1,5 @@
 # make          builds the programs into $(BUILD), and installs nothing
-# make run      builds and starts the service; ARGS='--port 9000' passes it flags
+# make run      builds and starts the service; ARGS='--workers 4' passes it flags
 # make test     runs every suite; test-unit, test-lang, test-cli, ... run one each
 # make lint     runs the formatter's check and the linters
 # make bench    times each workload beside its peers; ARGS='fib' picks some

@@ -1,0 +1,24 @@
+// What must hold of every random program. A property that fails prints the program and says why.
+#pragma once
+
+#include "tests/property/generate.h"
+#include "tests/support/outcome.h"
+
+typedef enum {
+    VERDICT_VALUE,   // it held, of a value
+    VERDICT_TRIVIAL, // it held, but only of a run-time error or of a gradient that is all zeros
+    VERDICT_UNCLEAR, // a limit, or rounding, leaves nothing to compare
+    VERDICT_FAILED,
+    VERDICT_COUNT,
+} Verdict;
+
+// -O0 and the optimiser give the same bits, or the same error at the same place.
+Verdict property_exact(uint64_t seed);
+// The same but for rounding, in programs with sums and derivatives.
+Verdict property_rounded(uint64_t seed);
+// At both levels, grad agrees with finite differences of the function.
+Verdict property_gradient(uint64_t seed);
+
+// Makes the program the one that a crash or property_fail prints.
+void property_begin(const Program *program);
+Verdict property_fail(const char *format, ...) PRINTF_LIKE(1, 2);
