@@ -135,7 +135,7 @@ archives = $(patsubst %,$(BUILD)/lib%.a,$(sort $(call closure,$1)))
 # It depends on the folders too, so that a deleted source leaves the archive.
 $(BUILD)/lib%.a: $$(call members,$$*) $$(addsuffix /.,$$(wildcard $$(addsuffix /,$$(call folders,$$*))))
 	$(call say,AR)
-	@rm -f $@
+	@mkdir -p $(@D) && rm -f $@
 	$(Q)$(AR) qcs $@ $(filter %.o,$^)
 
 # ---- Programs
