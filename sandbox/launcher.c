@@ -1,0 +1,138 @@
+#include "sandbox/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/sanitizer.h"
+
+enum { MAX_VARIABLES = 32, START_TIMEOUT_MS = 10000, STOP_TIMEOUT_MS = 1000 };
+
+// Operators choose OpenBLAS's kernels through its variables. Any other might be a secret.
+static void select_environment(char *selected[static MAX_VARIABLES + 1]) {
+    size_t count = 0;
+    for (char **variable = environ; *variable && count < MAX_VARIABLES; variable++)
+        if (text_starts_with(text_of(*variable), "OPENBLAS_"))
+            selected[count++] = *variable;
+    selected[count] = NULL;
+}
+
+// A sanitizer keeps standard error, for its reports.
+static int arrange_descriptors(posix_spawn_file_actions_t *actions, int control) {
+    int error = posix_spawn_file_actions_adddup2(actions, control, PROTOCOL_FD);
+    for (int fd = 0; !error && fd <= (SANITIZED ? STDOUT_FILENO : STDERR_FILENO); fd++)
+        error = posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0);
+    return error;
+}
+
+// In a process group of their own, runs outlive a Ctrl-C for as long as the daemon waits for them.
+static void arrange_signals(posix_spawnattr_t *attributes) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigaddset(&signals, SIGCHLD);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                             POSIX_SPAWN_SETPGROUP);
+}
+
+static int spawn(pid_t *pid, const char *program, int control) {
+    char *arguments[] = {(char *)program, NULL}, *environment[MAX_VARIABLES + 1];
+    select_environment(environment);
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    arrange_signals(&attributes);
+    int error = arrange_descriptors(&actions, control);
+    if (!error)
+        error = posix_spawn(pid, program, &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static bool await(const Launcher *launcher, short events, int timeout_ms) {
+    return poll(&(struct pollfd){.fd = launcher->control, .events = events}, 1, timeout_ms) > 0;
+}
+
+static int shake_hands(Launcher *launcher, const ProtocolSettings *settings) {
+    if (send(launcher->control, settings, sizeof *settings, MSG_NOSIGNAL) < 0)
+        return EPROTO;
+    if (!await(launcher, POLLIN, START_TIMEOUT_MS))
+        return ETIMEDOUT;
+    ProtocolNotice notice;
+    if (launcher_listen(launcher, &notice) != LAUNCHER_NOTICE)
+        return EPROTO;
+    return notice.kind == PROTOCOL_READY ? 0 : notice.detail ? notice.detail : EPROTO;
+}
+
+int launcher_start(Launcher *launcher, const char *program, const ProtocolSettings *settings) {
+    int ends[2];
+    launcher->control = -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    int error = spawn(&launcher->pid, program, ends[1]);
+    close(ends[1]);
+    if (error) {
+        close(ends[0]);
+        return error;
+    }
+    launcher->control = ends[0];
+    if ((error = shake_hands(launcher, settings)))
+        launcher_stop(launcher);
+    return error;
+}
+
+// Given the chance, the fork server reaps its workers, so that no orphan is left to init.
+void launcher_stop(Launcher *launcher) {
+    if (launcher->control < 0)
+        return;
+    shutdown(launcher->control, SHUT_WR);
+    if (!await(launcher, POLLRDHUP, STOP_TIMEOUT_MS))
+        kill(launcher->pid, SIGKILL);
+    waitpid(launcher->pid, NULL, 0);
+    close(launcher->control);
+    launcher->control = -1;
+}
+
+static bool send_command(const Launcher *launcher, uint32_t slot, int channel) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&slot, sizeof slot}, .msg_iovlen = 1};
+    if (channel >= 0) {
+        struct cmsghdr *attachment = (struct cmsghdr *)control;
+        attachment->cmsg_len = CMSG_LEN(sizeof channel);
+        attachment->cmsg_level = SOL_SOCKET;
+        attachment->cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(attachment), &channel, sizeof channel);
+        message.msg_control = control;
+        message.msg_controllen = sizeof control;
+    }
+    return sendmsg(launcher->control, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
+int launcher_replace(Launcher *launcher, uint32_t slot) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        send_command(launcher, slot, -1);
+        return -1;
+    }
+    bool sent = ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, slot, ends[1]);
+    close(ends[1]);
+    if (!sent)
+        close(ends[0]);
+    return sent ? ends[0] : -1;
+}
+
+LauncherNews launcher_listen(Launcher *launcher, ProtocolNotice *notice) {
+    ssize_t size = recv(launcher->control, notice, sizeof *notice, MSG_DONTWAIT);
+    if (size == sizeof *notice)
+        return LAUNCHER_NOTICE;
+    return size < 0 && errno == EAGAIN ? LAUNCHER_QUIET : LAUNCHER_GONE;
+}

@@ -1,0 +1,26 @@
+// The daemon's handle on the fork server: starting it, and asking it for workers.
+#pragma once
+
+#include <sys/types.h>
+
+#include "sandbox/protocol.h"
+
+typedef struct {
+    pid_t pid;
+    int control; // -1 while there is no fork server
+} Launcher;
+
+// Executes `program`, and waits until it has shown that it can confine a worker. Returns 0 or an
+// errno, which is EPROTO if the program is no fork server of this release.
+int launcher_start(Launcher *launcher, const char *program, const ProtocolSettings *settings);
+// Ends the fork server, and with it all its workers.
+void launcher_stop(Launcher *launcher);
+
+// Kills the slot's worker, if it still lives, and starts another. Returns the new channel, which
+// does not block and can be written to at once, or -1.
+int launcher_replace(Launcher *launcher, uint32_t slot);
+
+typedef enum { LAUNCHER_QUIET, LAUNCHER_NOTICE, LAUNCHER_GONE } LauncherNews;
+
+// Takes the fork server's next notice, without waiting for one.
+LauncherNews launcher_listen(Launcher *launcher, ProtocolNotice *notice);

@@ -1,0 +1,442 @@
+// Between a submitter and its worker there is no other thread: pool_submit writes to the channel
+// itself. The pool's thread collects replies, keeps the deadlines, and has workers replaced.
+#include "sandbox/pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/clock.h"
+#include "sandbox/launcher.h"
+
+enum {
+    MAX_SPARES = 8,   // workers beyond those that may run, so that one is ready when a run ends
+    MAX_ATTEMPTS = 3, // for a run whose workers die before they read it
+    MAX_EVENTS = 64,
+    STACK_SIZE = 8 << 20, // `done` may walk a value of the greatest depth
+};
+
+// An event's tag is a slot, or one of these.
+enum { TAG_WAKE = -1, TAG_CONTROL = -2 };
+
+#define NEVER INT64_MAX
+#define RETRY_DELAY (20 * CLOCK_MILLISECOND) // after trouble in starting a worker
+#define RECOVERY_DELAY CLOCK_SECOND          // after a fork or a fork server failed outright
+
+// A slot is vacant, idle (it has a channel, and is in the idle list) or busy (it has a run too).
+typedef struct Worker {
+    int channel;
+    PoolRun *run;
+    size_t sent;
+    bool blocked; // the channel is full, and watched for room
+    int64_t deadline;
+    TAILQ_ENTRY(Worker) link;
+} Worker;
+
+typedef TAILQ_HEAD(, PoolRun) Runs;
+
+struct Pool {
+    PoolOptions options;
+    ProtocolSettings settings;
+    int epoll, wake;
+    pthread_t thread;
+    Launcher launcher; // only the pool's thread uses this and the next
+    int64_t refill_at; // vacant slots stay so until then
+    atomic_bool healthy;
+
+    pthread_mutex_t lock; // guards the rest
+    Runs waiting, finished;
+    TAILQ_HEAD(, Worker) idle; // oldest first, as the likeliest to be ready
+    uint32_t busy;
+    int64_t wake_at; // the thread wakes by then, so a later deadline need not disturb it
+    bool cancelling, stopping;
+    Worker *workers_end;
+    Worker workers[];
+};
+
+static void wake(Pool *pool) {
+    eventfd_write(pool->wake, 1);
+}
+
+static bool watch(Pool *pool, int operation, int fd, uint32_t events, int tag) {
+    struct epoll_event event = {.events = events, .data.fd = tag};
+    return epoll_ctl(pool->epoll, operation, fd, &event) == 0;
+}
+
+static int slot_of(const Pool *pool, const Worker *worker) {
+    return (int)(worker - pool->workers);
+}
+
+static void finish(Pool *pool, PoolRun *run, PoolOutcome outcome) {
+    run->outcome = outcome;
+    run->finished_at = clock_now();
+    if (!run->started_at)
+        run->started_at = run->finished_at;
+    TAILQ_INSERT_TAIL(&pool->finished, run, link);
+}
+
+// Returns the worker's run, if it has one. Its process is killed when the slot is refilled.
+static PoolRun *vacate(Pool *pool, Worker *worker) {
+    PoolRun *run = worker->run;
+    if (run)
+        pool->busy--;
+    else
+        TAILQ_REMOVE(&pool->idle, worker, link);
+    close(worker->channel);
+    *worker = (Worker){.channel = -1};
+    return run;
+}
+
+// If the worker has died, this fails in silence, and the thread learns of it by reading.
+static void send_request(Pool *pool, Worker *worker) {
+    const Buffer *request = &worker->run->request;
+    ssize_t sent = send(worker->channel, request->data + worker->sent, request->size - worker->sent,
+                        MSG_NOSIGNAL);
+    worker->sent += sent > 0 ? (size_t)sent : 0;
+    bool blocked = worker->sent < request->size;
+    if (blocked != worker->blocked)
+        watch(pool, EPOLL_CTL_MOD, worker->channel, blocked ? EPOLLIN | EPOLLOUT : EPOLLIN,
+              slot_of(pool, worker));
+    worker->blocked = blocked;
+}
+
+static void start(Pool *pool, Worker *worker, PoolRun *run) {
+    TAILQ_REMOVE(&pool->waiting, run, link);
+    TAILQ_REMOVE(&pool->idle, worker, link);
+    pool->busy++;
+    run->attempts++;
+    run->started_at = clock_now();
+    worker->run = run;
+    worker->deadline = run->started_at + run->time_ms * CLOCK_MILLISECOND;
+    send_request(pool, worker);
+    if (worker->deadline < pool->wake_at) {
+        pool->wake_at = worker->deadline;
+        wake(pool);
+    }
+}
+
+static void start_waiting_runs(Pool *pool) {
+    while (pool->busy < pool->options.workers && !TAILQ_EMPTY(&pool->waiting) &&
+           !TAILQ_EMPTY(&pool->idle))
+        start(pool, TAILQ_FIRST(&pool->idle), TAILQ_FIRST(&pool->waiting));
+}
+
+static void postpone_refill(Pool *pool, int64_t delay) {
+    int64_t time = clock_now() + delay;
+    if (time > pool->refill_at)
+        pool->refill_at = time;
+}
+
+// A run that its worker never read is not at fault, and goes to another.
+static void lose_worker(Pool *pool, Worker *worker, bool unread) {
+    PoolRun *run = vacate(pool, worker);
+    if (!run || unread)
+        postpone_refill(pool, RETRY_DELAY);
+    if (run && unread && run->attempts < MAX_ATTEMPTS) {
+        buffer_free(&run->reply);
+        TAILQ_INSERT_HEAD(&pool->waiting, run, link);
+    } else if (run) {
+        finish(pool, run, POOL_WORKER_FAILED);
+    }
+}
+
+static void receive_reply(Pool *pool, Worker *worker) {
+    switch (protocol_receive(worker->channel, &worker->run->reply)) {
+    case PROTOCOL_PARTIAL: break;
+    case PROTOCOL_COMPLETE: finish(pool, vacate(pool, worker), POOL_REPLIED); break;
+    case PROTOCOL_UNREAD: lose_worker(pool, worker, true); break;
+    case PROTOCOL_CLOSED: lose_worker(pool, worker, worker->blocked); break;
+    case PROTOCOL_TOO_LARGE: lose_worker(pool, worker, false); break;
+    }
+}
+
+static void attend_worker(Pool *pool, Worker *worker, uint32_t events) {
+    if (worker->channel < 0)
+        return;
+    if (!worker->run) {
+        lose_worker(pool, worker, false); // an idle worker has nothing to say
+        return;
+    }
+    if (worker->blocked && (events & EPOLLOUT))
+        send_request(pool, worker);
+    if (events & ~(uint32_t)EPOLLOUT)
+        receive_reply(pool, worker);
+}
+
+static void log_worker_failure(const Pool *pool, int status) {
+    if (!WIFSIGNALED(status))
+        pool->options.log("a worker exited with status %d", WEXITSTATUS(status));
+    else if (WTERMSIG(status) == SIGSYS)
+        pool->options.log("a worker was killed for a forbidden system call");
+    else
+        pool->options.log("a worker was killed by signal %d", WTERMSIG(status));
+}
+
+static void heed_notice(Pool *pool, ProtocolNotice notice) {
+    switch (notice.kind) {
+    case PROTOCOL_READY:
+    case PROTOCOL_NO_SANDBOX: break; // these come first, and the launcher has read them
+    case PROTOCOL_WORKER_FAILED: log_worker_failure(pool, notice.detail); break;
+    case PROTOCOL_FORK_FAILED:
+        pool->options.log("cannot fork a worker: %s", strerror(notice.detail));
+        pool->healthy = false;
+        postpone_refill(pool, RECOVERY_DELAY);
+        break;
+    }
+}
+
+// Busy workers die with the fork server too, and their channels will say so.
+static void attend_fork_server(Pool *pool) {
+    ProtocolNotice notice;
+    LauncherNews news;
+    while ((news = launcher_listen(&pool->launcher, &notice)) == LAUNCHER_NOTICE)
+        heed_notice(pool, notice);
+    if (news != LAUNCHER_GONE)
+        return;
+    pool->options.log("the fork server has died; starting another");
+    launcher_stop(&pool->launcher);
+    while (!TAILQ_EMPTY(&pool->idle))
+        vacate(pool, TAILQ_FIRST(&pool->idle));
+    postpone_refill(pool, RETRY_DELAY);
+}
+
+static void attend(Pool *pool, const struct epoll_event *event) {
+    if (event->data.fd == TAG_WAKE)
+        eventfd_read(pool->wake, &(eventfd_t){0});
+    else if (event->data.fd == TAG_CONTROL)
+        attend_fork_server(pool);
+    else
+        attend_worker(pool, &pool->workers[event->data.fd], event->events);
+}
+
+static void end_busy_runs(Pool *pool) {
+    int64_t now = clock_now();
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        if (worker->run && worker->run->cancelled)
+            finish(pool, vacate(pool, worker), POOL_CANCELLED);
+        else if (worker->run && worker->deadline <= now)
+            finish(pool, vacate(pool, worker), POOL_TIMED_OUT);
+    }
+}
+
+static void end_waiting_runs(Pool *pool) {
+    bool hopeless = !pool->healthy && pool->busy == 0 && TAILQ_EMPTY(&pool->idle);
+    if (!hopeless && !pool->cancelling)
+        return;
+    pool->cancelling = false;
+    for (PoolRun *run = TAILQ_FIRST(&pool->waiting), *next; run; run = next) {
+        next = TAILQ_NEXT(run, link);
+        if (hopeless || run->cancelled) {
+            TAILQ_REMOVE(&pool->waiting, run, link);
+            finish(pool, run, hopeless ? POOL_UNAVAILABLE : POOL_CANCELLED);
+        }
+    }
+}
+
+// The functions from here to `work` let go of the lock while they wait on others.
+
+static void report_finished_runs(Pool *pool) {
+    for (PoolRun *run; (run = TAILQ_FIRST(&pool->finished));) {
+        TAILQ_REMOVE(&pool->finished, run, link);
+        pthread_mutex_unlock(&pool->lock);
+        run->done(run);
+        pthread_mutex_lock(&pool->lock);
+    }
+}
+
+static bool start_fork_server(Pool *pool) {
+    pthread_mutex_unlock(&pool->lock);
+    int error = launcher_start(&pool->launcher, pool->options.program, &pool->settings);
+    if (!error && !watch(pool, EPOLL_CTL_ADD, pool->launcher.control, EPOLLIN, TAG_CONTROL)) {
+        error = errno;
+        launcher_stop(&pool->launcher);
+    }
+    if (error)
+        pool->options.log("cannot start sandboxed workers with %s: %s", pool->options.program,
+                          strerror(error));
+    pthread_mutex_lock(&pool->lock);
+    return !error;
+}
+
+static bool refill_slot(Pool *pool, Worker *worker) {
+    pthread_mutex_unlock(&pool->lock);
+    int slot = slot_of(pool, worker), channel = launcher_replace(&pool->launcher, (uint32_t)slot);
+    bool watched = channel >= 0 && watch(pool, EPOLL_CTL_ADD, channel, EPOLLIN, slot);
+    if (channel >= 0 && !watched)
+        close(channel);
+    pthread_mutex_lock(&pool->lock);
+    if (watched) {
+        worker->channel = channel;
+        TAILQ_INSERT_TAIL(&pool->idle, worker, link);
+    }
+    return watched;
+}
+
+static void refill(Pool *pool) {
+    if (clock_now() < pool->refill_at)
+        return;
+    pool->healthy = pool->launcher.control >= 0 || start_fork_server(pool);
+    if (!pool->healthy) {
+        postpone_refill(pool, RECOVERY_DELAY);
+        return;
+    }
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        if (worker->channel < 0 && !refill_slot(pool, worker)) {
+            postpone_refill(pool, RETRY_DELAY);
+            return;
+        }
+    }
+}
+
+// An earlier `wake_at` is kept even if its run has ended: waking once for nothing is cheaper than
+// being woken for the deadline of every new run.
+static int plan_sleep(Pool *pool) {
+    int64_t now = clock_now();
+    if (pool->wake_at <= now)
+        pool->wake_at = NEVER;
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        int64_t due = worker->channel < 0 ? pool->refill_at
+                      : worker->run       ? worker->deadline
+                                          : NEVER;
+        if (due < pool->wake_at)
+            pool->wake_at = due;
+    }
+    if (pool->wake_at == NEVER)
+        return -1;
+    return pool->wake_at <= now ? 0 : (int)((pool->wake_at - now) / CLOCK_MILLISECOND + 1);
+}
+
+static void await_events(Pool *pool) {
+    struct epoll_event events[MAX_EVENTS];
+    int timeout_ms = plan_sleep(pool);
+    pthread_mutex_unlock(&pool->lock);
+    int count = epoll_wait(pool->epoll, events, MAX_EVENTS, timeout_ms);
+    pthread_mutex_lock(&pool->lock);
+    for (int i = 0; i < count; i++)
+        attend(pool, &events[i]);
+}
+
+// Replies go out before slots are refilled, since someone is waiting for them.
+static void *work(void *context) {
+    Pool *pool = context;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        end_busy_runs(pool);
+        end_waiting_runs(pool);
+        start_waiting_runs(pool);
+        report_finished_runs(pool);
+        refill(pool);
+        end_waiting_runs(pool);
+        start_waiting_runs(pool);
+        report_finished_runs(pool);
+        await_events(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void release(Pool *pool) {
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        if (worker->channel >= 0)
+            close(worker->channel);
+    }
+    launcher_stop(&pool->launcher);
+    close(pool->epoll);
+    close(pool->wake);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+static Pool *allocate(const PoolOptions *options) {
+    uint32_t spares = options->workers < MAX_SPARES ? options->workers : MAX_SPARES;
+    uint32_t slots = options->workers + spares;
+    Pool *pool = calloc(1, sizeof *pool + slots * sizeof(Worker));
+    if (!pool)
+        return NULL;
+    pool->options = *options;
+    pool->settings = (ProtocolSettings){.version = PROTOCOL_VERSION,
+                                        .slots = slots,
+                                        .time_ms = options->time_ms,
+                                        .memory_bytes = options->memory_bytes,
+                                        .request_bytes = options->request_bytes,
+                                        .output_bytes = options->output_bytes};
+    pool->workers_end = pool->workers + slots;
+    pool->launcher.control = -1;
+    pool->epoll = epoll_create1(EPOLL_CLOEXEC);
+    pool->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_mutex_init(&pool->lock, NULL);
+    TAILQ_INIT(&pool->waiting);
+    TAILQ_INIT(&pool->finished);
+    TAILQ_INIT(&pool->idle);
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+        worker->channel = -1;
+    }
+    return pool;
+}
+
+static bool start_thread(Pool *pool) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int error = watch(pool, EPOLL_CTL_ADD, pool->wake, EPOLLIN, TAG_WAKE)
+                    ? pthread_create(&pool->thread, &attributes, work, pool)
+                    : errno;
+    pthread_attr_destroy(&attributes);
+    if (error)
+        pool->options.log("cannot start the worker pool: %s", strerror(error));
+    return !error;
+}
+
+Pool *pool_create(const PoolOptions *options) {
+    Pool *pool = allocate(options);
+    if (!pool) {
+        options->log("cannot start the worker pool: %s", strerror(ENOMEM));
+        return NULL;
+    }
+    pthread_mutex_lock(&pool->lock);
+    refill(pool);
+    pthread_mutex_unlock(&pool->lock);
+    if (pool->healthy && start_thread(pool))
+        return pool;
+    release(pool);
+    return NULL;
+}
+
+void pool_destroy(Pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    wake(pool);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_join(pool->thread, NULL);
+    release(pool);
+}
+
+void pool_submit(Pool *pool, PoolRun *run) {
+    run->submitted_at = clock_now();
+    run->reply.limit = PROTOCOL_REPLY_OVERHEAD + 2 * pool->options.output_bytes;
+    pthread_mutex_lock(&pool->lock);
+    TAILQ_INSERT_TAIL(&pool->waiting, run, link);
+    pool->cancelling |= run->cancelled;
+    if (run->cancelled || !pool->healthy)
+        wake(pool);
+    else
+        start_waiting_runs(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_cancel(Pool *pool, PoolRun *run) {
+    pthread_mutex_lock(&pool->lock);
+    run->cancelled = pool->cancelling = true;
+    wake(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_is_healthy(Pool *pool) {
+    return pool->healthy;
+}

@@ -1,0 +1,56 @@
+// Runs requests in sandboxed workers: one fresh process each, forked ahead of need, and killed when
+// its time is up. One thread of the pool's own watches them all. Any thread may call it.
+#pragma once
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "sandbox/protocol.h"
+
+typedef struct {
+    const char *program; // the path of bagl-worker, which must outlive the pool
+    uint32_t workers;    // how many runs there may be at once
+    uint64_t time_ms, memory_bytes, request_bytes, output_bytes; // the most for any run
+    void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
+} PoolOptions;
+
+typedef enum {
+    POOL_REPLIED, // `reply` holds a frame, which is yet to be checked
+    POOL_TIMED_OUT,
+    POOL_CANCELLED,
+    POOL_WORKER_FAILED, // it crashed, was killed, broke its filter or overran its reply's size
+    POOL_UNAVAILABLE,   // no worker can be started
+} PoolOutcome;
+
+// It starts zeroed. The caller owns it and its buffers, but leaves it alone from pool_submit until
+// `done`, which is called once, on the pool's thread, and must be quick.
+typedef struct PoolRun PoolRun;
+struct PoolRun {
+    Buffer request; // a frame
+    uint32_t time_ms;
+    void (*done)(PoolRun *run);
+
+    PoolOutcome outcome;
+    Buffer reply;
+    int64_t submitted_at, started_at, finished_at; // by clock_now
+
+    // The pool's own.
+    TAILQ_ENTRY(PoolRun) link;
+    unsigned attempts;
+    atomic_bool cancelled;
+};
+
+typedef struct Pool Pool;
+
+// NULL, with the cause logged, if workers cannot be started or cannot be confined.
+Pool *pool_create(const PoolOptions *options);
+// No run may be unfinished.
+void pool_destroy(Pool *pool);
+
+// Never waits. Runs start in the order given; bounding their number is up to the caller.
+void pool_submit(Pool *pool, PoolRun *run);
+// Makes a run finish soon. It may also be called before pool_submit, or after `done`.
+void pool_cancel(Pool *pool, PoolRun *run);
+
+// True while workers can be started, however busy they are.
+bool pool_is_healthy(Pool *pool);

@@ -1,0 +1,199 @@
+#include "sandbox/worker/fork_server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/protocol.h"
+#include "sandbox/sanitizer.h"
+#include "sandbox/worker/filter.h"
+
+enum {
+    // The program, its stack, and the 128 MiB that OpenBLAS maps for its first large product. If
+    // that mapping failed, OpenBLAS would try again for ever.
+    FIXED_ADDRESS_SPACE = 256 << 20,
+    SPARE_CPU_SECONDS = 2,
+};
+
+typedef struct {
+    ProtocolSettings settings;
+    WorkerMain *worker_main;
+    pid_t self;
+    pid_t *workers; // by slot; 0 once reaped, so that a pid is never signalled after its reuse
+    Filter filter;
+} ForkServer;
+
+// It never waits: a notice that the daemon has no room for is dropped.
+static void notify(ProtocolNoticeKind kind, int detail) {
+    ProtocolNotice notice = {kind, detail};
+    send(PROTOCOL_FD, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+// Lowers a limit, unless the operator's is lower already.
+static bool restrict_resource(int resource, rlim_t most) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0)
+        return false;
+    limit.rlim_cur = limit.rlim_max = most < limit.rlim_max ? most : limit.rlim_max;
+    return setrlimit(resource, &limit) == 0;
+}
+
+// This stands behind the VM's own meter, with room for a fragmented heap, for buffers that grow by
+// doubling, and for the reply's copy of the value and the output.
+static rlim_t address_space(const ProtocolSettings *settings) {
+    if (SANITIZED)
+        return RLIM_INFINITY;
+    return FIXED_ADDRESS_SPACE + 2 * settings->memory_bytes + 2 * settings->request_bytes +
+           6 * settings->output_bytes;
+}
+
+// If the machine runs out of memory, a worker is a better victim than the daemon.
+static void volunteer_for_oom_killer(void) {
+    int file = open("/proc/self/oom_score_adj", O_WRONLY);
+    if (file < 0)
+        return;
+    __attribute__((unused)) ssize_t ignored = write(file, "1000", 4);
+    close(file);
+}
+
+// What workers can inherit is done here, once.
+static int restrict_self(const ProtocolSettings *settings) {
+    closefrom(PROTOCOL_FD + 1);
+    volunteer_for_oom_killer();
+    bool restricted = chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 &&
+                      restrict_resource(RLIMIT_CORE, 0) &&
+                      restrict_resource(RLIMIT_AS, address_space(settings));
+    return restricted ? 0 : errno;
+}
+
+// In a new worker. The channel takes the control socket's place. Returns 0 or an errno.
+static int confine(const ForkServer *server, int channel) {
+    rlim_t seconds = server->settings.time_ms / 1000 + SPARE_CPU_SECONDS;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0 || dup2(channel, PROTOCOL_FD) < 0 ||
+        close(channel) != 0 || !restrict_resource(RLIMIT_CPU, seconds))
+        return errno;
+    if (getppid() != server->self)
+        return ESRCH;
+    return filter_load(&server->filter);
+}
+
+// Proves that a worker can be confined, before the daemon depends on it.
+static int try_confinement(const ForkServer *server) {
+    pid_t child = fork();
+    if (child == 0)
+        _exit(confine(server, dup(STDIN_FILENO)));
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : ENOTSUP;
+}
+
+static int set_up(ForkServer *server) {
+    ProtocolSettings *settings = &server->settings;
+    if (recv(PROTOCOL_FD, settings, sizeof *settings, 0) != sizeof *settings ||
+        settings->version != PROTOCOL_VERSION)
+        return EPROTO;
+    if (!(server->workers = calloc(settings->slots, sizeof *server->workers)))
+        return ENOMEM;
+    int error = restrict_self(settings);
+    if (!error)
+        error = filter_compile(&server->filter);
+    return error ? error : try_confinement(server);
+}
+
+static void replace_worker(ForkServer *server, uint32_t slot, int channel) {
+    if (server->workers[slot])
+        kill(server->workers[slot], SIGKILL);
+    server->workers[slot] = 0;
+    if (channel < 0)
+        return;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(confine(server, channel) == 0 ? server->worker_main() : EXIT_FAILURE);
+    if (child < 0)
+        notify(PROTOCOL_FORK_FAILED, errno);
+    else
+        server->workers[slot] = child;
+    close(channel);
+}
+
+// False once the daemon has gone.
+static bool obey_command(ForkServer *server) {
+    uint32_t slot;
+    int channel = -1;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)];
+    struct msghdr message = {.msg_iov = &(struct iovec){&slot, sizeof slot},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    if (recvmsg(PROTOCOL_FD, &message, 0) != sizeof slot || slot >= server->settings.slots)
+        return false;
+    const struct cmsghdr *attachment = CMSG_FIRSTHDR(&message);
+    if (attachment)
+        memcpy(&channel, CMSG_DATA(attachment), sizeof channel);
+    replace_worker(server, slot, channel);
+    return true;
+}
+
+// False if the worker had been replaced already.
+static bool vacate_slot(ForkServer *server, pid_t worker) {
+    for (uint32_t slot = 0; slot < server->settings.slots; slot++)
+        if (server->workers[slot] == worker) {
+            server->workers[slot] = 0;
+            return true;
+        }
+    return false;
+}
+
+static void reap_workers(ForkServer *server) {
+    int status;
+    for (pid_t worker; (worker = waitpid(-1, &status, WNOHANG)) > 0;) {
+        bool replaced = !vacate_slot(server, worker);
+        bool killed_by_us = replaced && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+        if (status != 0 && !killed_by_us)
+            notify(PROTOCOL_WORKER_FAILED, status);
+    }
+}
+
+static void interrupt_poll(int signal) {
+    (void)signal;
+}
+
+// SIGCHLD is let in only during ppoll, so none can be missed between reaping and waiting.
+static void serve(ForkServer *server) {
+    sigset_t child_signal, none;
+    sigemptyset(&none);
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &child_signal, NULL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_poll}, NULL);
+    struct pollfd control = {.fd = PROTOCOL_FD, .events = POLLIN};
+    while (ppoll(&control, 1, NULL, &none) <= 0 || obey_command(server))
+        reap_workers(server);
+}
+
+static void end_workers(ForkServer *server) {
+    for (uint32_t slot = 0; slot < server->settings.slots; slot++)
+        replace_worker(server, slot, -1);
+    while (wait(NULL) > 0)
+        continue;
+}
+
+int fork_server_run(WorkerMain *worker_main) {
+    ForkServer server = {.worker_main = worker_main, .self = getpid()};
+    int error = set_up(&server);
+    notify(error ? PROTOCOL_NO_SANDBOX : PROTOCOL_READY, error);
+    if (!error) {
+        serve(&server);
+        end_workers(&server);
+    }
+    free(server.workers);
+    return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,20 @@
+// A program's arguments, from JSON: each is read by its parameter's type, with the type and size
+// variables solved across all of them.
+#pragma once
+
+#include <jansson.h>
+
+#include "bytecode/signature.h"
+
+// It starts zeroed, and its owner calls arguments_free.
+typedef struct {
+    Buffer data;           // one datum for each argument, as vm_run takes them
+    const Signature *type; // of the program applied to them, in the arena; NULL if it had none
+    Buffer error;
+} Arguments;
+
+// `values` is a JSON array. Without a `program` type, as in version 1 bytecode, the JSON decides.
+// False if they do not fit, and then `error` says why.
+bool arguments_read(Arguments *arguments, Arena *arena, const Signature *program,
+                    const json_t *values);
+void arguments_free(Arguments *arguments);

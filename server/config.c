@@ -1,0 +1,144 @@
+#include "server/config.h"
+
+#include <ctype.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MIN_DEFAULT_WORKERS = 2, MAX_WORKERS = 256, MAX_VARIABLE_NAME = 32 };
+
+typedef enum { FLAG_TEXT, FLAG_NUMBER } FlagKind;
+
+typedef struct {
+    const char *name, *placeholder;
+    FlagKind kind;
+    size_t offset; // in Config
+    uint32_t least, most;
+    const char *fallback; // NULL if it depends on the machine
+    const char *help;
+} Flag;
+
+#define TEXT(placeholder, field) placeholder, FLAG_TEXT, offsetof(Config, field), 0, 0
+#define NUMBER(field, least, most) "N", FLAG_NUMBER, offsetof(Config, field), least, most
+
+static const Flag flags[] = {
+    {"listen", TEXT("HOST:PORT", listen), "127.0.0.1:8080", "the address; port 0 picks a free one"},
+    {"cache", TEXT("FILE", cache), NULL, "the SQLite cache (default ~/.cache/bagl/cache.db)"},
+    {"cache-mb", NUMBER(cache_mb, 0, 1 << 20), "256", "the size of the cache"},
+    {"workers", NUMBER(workers, 1, MAX_WORKERS), NULL, "runs at once (default: CPUs, at least 2)"},
+    {"queue", NUMBER(queue, 0, 1 << 20), "256", "requests that may wait"},
+    {"time-ms", NUMBER(time_ms, 1, 86400000), "5000", "the wall time of one run"},
+    {"memory-mb", NUMBER(memory_mb, 1, 1 << 20), "256", "the memory of one run"},
+    {"body-mb", NUMBER(body_mb, 1, 1024), "8", "the largest request body"},
+    {"output-mb", NUMBER(output_mb, 1, 1024), "8", "the largest result, as JSON"},
+};
+
+// A cgroup's cpu.max holds "max PERIOD", or "QUOTA PERIOD" in microseconds.
+static uint32_t cpu_quota(void) {
+    char line[64] = "", *rest;
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return UINT32_MAX;
+    bool read = fgets(line, sizeof line, file);
+    fclose(file);
+    unsigned long quota = strtoul(line, &rest, 10), period = strtoul(rest, NULL, 10);
+    return read && quota && period ? (uint32_t)((quota + period - 1) / period) : UINT32_MAX;
+}
+
+uint32_t config_cpu_count(void) {
+    cpu_set_t cpus;
+    uint32_t count = sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
+    uint32_t quota = cpu_quota();
+    return quota < count ? quota : count;
+}
+
+static uint32_t default_workers(void) {
+    uint32_t cpus = config_cpu_count();
+    return cpus < MIN_DEFAULT_WORKERS ? MIN_DEFAULT_WORKERS
+           : cpus > MAX_WORKERS       ? MAX_WORKERS
+                                      : cpus;
+}
+
+// --cache-mb is BAGLD_CACHE_MB.
+static void name_variable(const Flag *flag, char name[static MAX_VARIABLE_NAME]) {
+    snprintf(name, MAX_VARIABLE_NAME, "BAGLD_%s", flag->name);
+    for (char *c = name; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper(*c));
+}
+
+static bool parse_number(const Flag *flag, const char *text, uint32_t *number) {
+    char *rest;
+    unsigned long long value = strtoull(text, &rest, 10);
+    *number = (uint32_t)value;
+    return !text[strspn(text, "0123456789 \t\r\n")] && rest != text &&
+           !rest[strspn(rest, " \t\r\n")] && value >= flag->least && value <= flag->most;
+}
+
+// `given` is the flag's value on the command line, or NULL. An empty variable counts as unset.
+static bool settle(Config *config, const Flag *flag, const char *given, Buffer *error) {
+    char variable[MAX_VARIABLE_NAME];
+    name_variable(flag, variable);
+    const char *inherited = getenv(variable);
+    const char *value = given ? given : inherited && *inherited ? inherited : flag->fallback;
+    void *field = (char *)config + flag->offset;
+    if (!value)
+        return true;
+    switch (flag->kind) {
+    case FLAG_TEXT: *(const char **)field = value; break;
+    case FLAG_NUMBER:
+        if (parse_number(flag, value, field))
+            break;
+        buffer_printf(error, "%s%s must be a whole number from %u to %u, not '%s'",
+                      given ? "--" : "", given ? flag->name : variable, flag->least, flag->most,
+                      value);
+        return false;
+    }
+    return true;
+}
+
+// Reads `--name VALUE` or `--name=VALUE`. Returns the last word that it used, or NULL.
+static char **take_flag(char **word, const char *given[], Buffer *error) {
+    Text spelled = {*word, strcspn(*word, "=")};
+    for (size_t i = 0; text_starts_with(spelled, "--") && i < COUNT_OF(flags); i++) {
+        if (!text_equal((Text){spelled.data + 2, spelled.size - 2}, text_of(flags[i].name)))
+            continue;
+        given[i] = (*word)[spelled.size] ? *word + spelled.size + 1 : *++word;
+        if (given[i] && *given[i])
+            return word;
+        buffer_printf(error, "--%s needs a value", flags[i].name);
+        return NULL;
+    }
+    buffer_printf(error, "unknown flag '%.*s'", TEXT_ARG(spelled));
+    return NULL;
+}
+
+ConfigAction config_read(Config *config, int argc, char **argv, Buffer *error) {
+    const char *given[COUNT_OF(flags)] = {0};
+    for (char **word = argv + 1; word < argv + argc; word++) {
+        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
+            return CONFIG_HELP;
+        if (strcmp(*word, "--version") == 0)
+            return CONFIG_VERSION;
+        if (!(word = take_flag(word, given, error)))
+            return CONFIG_MISUSE;
+    }
+    *config = (Config){.workers = default_workers()};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (!settle(config, &flags[i], given[i], error))
+            return CONFIG_MISUSE;
+    return CONFIG_RUN;
+}
+
+void config_print_help(FILE *stream) {
+    fputs("Usage: bagld [FLAGS]\n\nRuns Bagl programs in a sandbox, over HTTP.\n\n", stream);
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        int width = fprintf(stream, "  --%s %s", flag->name, flag->placeholder);
+        fprintf(stream, "%*s%s", 24 - width, "", flag->help);
+        if (flag->fallback)
+            fprintf(stream, " (default %s)", flag->fallback);
+        fputc('\n', stream);
+    }
+    fputs("  --help, --version\n\n"
+          "Each flag is also an environment variable: --cache-mb is BAGLD_CACHE_MB.\n",
+          stream);
+}

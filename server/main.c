@@ -1,0 +1,110 @@
+// bagld: runs Bagl programs in a sandbox, over HTTP.
+#include <errno.h>
+#include <limits.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "server/http.h"
+#include "server/listener.h"
+#include "server/log.h"
+
+enum {
+    EXIT_MISUSE = 2,
+    // Fixed, since the allocator would otherwise raise them after one large request, and keep that
+    // much for good. They lie above an arena's reserve, so that a small request maps nothing.
+    MMAP_THRESHOLD = 4 << 20,
+    TRIM_THRESHOLD = 8 << 20,
+};
+
+// The worker is beside the daemon in a build folder, and in libexec once installed.
+static bool find_worker(char path[static PATH_MAX]) {
+    static const char *const places[] = {"bagl-worker", "../libexec/bagl/bagl-worker"};
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder)) {
+        log_message("cannot find this program's own file: %s", strerror(errno));
+        return false;
+    }
+    *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (snprintf(path, PATH_MAX, "%s/%s", folder, places[i]) < PATH_MAX && !access(path, X_OK))
+            return true;
+    log_message("cannot find bagl-worker in %s or %s/../libexec/bagl", folder, folder);
+    return false;
+}
+
+static sigset_t awaited_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGCHLD);
+    return signals;
+}
+
+// Before any thread starts, so that all inherit the signal mask.
+static void prepare_process(void) {
+    sigset_t signals = awaited_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); // a cache that cannot grow is an error to work around
+    umask(S_IRWXG | S_IRWXO); // the cache holds clients' programs
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+    mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
+    json_object_seed(0);
+}
+
+// As process 1 of a container, the daemon inherits the workers of a fork server that was killed.
+static void await_termination(void) {
+    sigset_t signals = awaited_signals();
+    for (int signal; sigwait(&signals, &signal) == 0 && signal == SIGCHLD;)
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+}
+
+static bool serve(const Config *config, int listener, const char *address) {
+    char worker[PATH_MAX];
+    Service *service = find_worker(worker) ? service_create(config, worker) : NULL;
+    if (!service)
+        return false;
+    Http *http = http_start(config, listener, service);
+    if (http) {
+        log_message("listening on http://%s", address);
+        await_termination();
+        log_message("finishing the requests in hand, then stopping");
+        service_drain(service);
+        http_stop(http);
+    }
+    service_destroy(service);
+    return http != NULL;
+}
+
+static int run(const Config *config) {
+    prepare_process();
+    Buffer address = {0};
+    int listener = listener_open(config->listen, &address);
+    bool served = listener >= 0 && serve(config, listener, buffer_text(&address).data);
+    buffer_free(&address);
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+    Config config;
+    Buffer error = {0};
+    switch (config_read(&config, argc, argv, &error)) {
+    case CONFIG_RUN: return run(&config);
+    case CONFIG_HELP: config_print_help(stdout); return EXIT_SUCCESS;
+    case CONFIG_VERSION: puts("bagld " BAGL_VERSION); return EXIT_SUCCESS;
+    case CONFIG_MISUSE: log_message("%s; see bagld --help", buffer_text(&error).data); break;
+    }
+    buffer_free(&error);
+    return EXIT_MISUSE;
+}
