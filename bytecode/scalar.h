@@ -31,18 +31,21 @@ SCALAR_INLINE bool scalar_is_elementwise(Opcode op) {
 // An instruction of one operand ignores y.
 SCALAR_INLINE Fault scalar_fault(Opcode op, double x, double y) {
     switch ((int)op) {
-#define ELEMENTWISE(name, value, fails, fault)                   \
-    case OP_##name: return (fails) ? FAULT_##fault : FAULT_NONE; \
-        #include "bytecode/elementwise.def"
+        // clang-format off
+#define ELEMENTWISE(name, value, fails, fault) \
+    case OP_##name: return (fails) ? FAULT_##fault : FAULT_NONE;
+#include "bytecode/elementwise.def"
+    // clang-format on
     default: return FAULT_NONE;
     }
 }
 
 SCALAR_INLINE double scalar_value(Opcode op, double x, double y) {
     switch ((int)op) {
-#define ELEMENTWISE(name, value, ...) \
-    case OP_##name: return value;     \
-        #include "bytecode/elementwise.def"
+        // clang-format off
+#define ELEMENTWISE(name, value, ...) case OP_##name: return value;
+#include "bytecode/elementwise.def"
+    // clang-format on
     default: return NAN;
     }
 }
