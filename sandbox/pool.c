@@ -322,19 +322,21 @@ static void await_events(Pool *pool) {
         attend(pool, &events[i]);
 }
 
+static void settle_runs(Pool *pool) {
+    end_waiting_runs(pool);
+    start_waiting_runs(pool);
+    report_finished_runs(pool);
+}
+
 // Replies go out before slots are refilled, since someone is waiting for them.
 static void *work(void *context) {
     Pool *pool = context;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         end_busy_runs(pool);
-        end_waiting_runs(pool);
-        start_waiting_runs(pool);
-        report_finished_runs(pool);
+        settle_runs(pool);
         refill(pool);
-        end_waiting_runs(pool);
-        start_waiting_runs(pool);
-        report_finished_runs(pool);
+        settle_runs(pool);
         await_events(pool);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -374,9 +376,8 @@ static Pool *allocate(const PoolOptions *options) {
     TAILQ_INIT(&pool->waiting);
     TAILQ_INIT(&pool->finished);
     TAILQ_INIT(&pool->idle);
-    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
+    for (Worker *worker = pool->workers; worker < pool->workers_end; worker++)
         worker->channel = -1;
-    }
     return pool;
 }
 

@@ -115,10 +115,15 @@ static uint64_t missing_bytes(const Buffer *frame) {
     return length > reader.rest.size ? length - reader.rest.size : 0;
 }
 
-ProtocolProgress protocol_receive(int channel, Buffer *frame) {
+static ProtocolProgress progress_of(const Buffer *frame) {
     uint64_t missing = missing_bytes(frame);
     if (frame->limit && missing > frame->limit - frame->size)
         return PROTOCOL_TOO_LARGE;
+    return missing ? PROTOCOL_PARTIAL : PROTOCOL_COMPLETE;
+}
+
+ProtocolProgress protocol_receive(int channel, Buffer *frame) {
+    uint64_t missing = missing_bytes(frame);
     size_t wanted = missing < LARGEST_READ ? (size_t)missing : LARGEST_READ;
     char *space = buffer_extend(frame, wanted);
     if (!space)
@@ -126,7 +131,7 @@ ProtocolProgress protocol_receive(int channel, Buffer *frame) {
     ssize_t got = read(channel, space, wanted);
     frame->size -= wanted - (got > 0 ? (size_t)got : 0);
     if (got > 0)
-        return missing_bytes(frame) ? PROTOCOL_PARTIAL : PROTOCOL_COMPLETE;
+        return progress_of(frame);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return PROTOCOL_PARTIAL;
     return got < 0 && errno == ECONNRESET ? PROTOCOL_UNREAD : PROTOCOL_CLOSED;

@@ -1,6 +1,5 @@
-// There are two passes. The first checks every argument and solves the variables, and the second
-// writes the data. It takes two because `[]` hides its inner sizes, which a later argument may
-// give.
+// The first pass checks every argument and solves the variables, and the second writes the data.
+// It takes two because `[]` hides its inner sizes, which a later argument may give.
 #include "server/arguments.h"
 
 #include <inttypes.h>
@@ -130,8 +129,7 @@ static bool check_elements(Solver *s, const Path *path, const json_t *value, con
     return true;
 }
 
-// Finds the shape of nested arrays, which ends at the first empty one, and checks that they fill
-// it.
+// Finds the shape of nested arrays, up to the first empty one, and checks that they fill it.
 static bool measure(Solver *s, const Path *path, const json_t *array, Shape *shape) {
     *shape = (Shape){0};
     for (const json_t *first = array; json_is_array(first); first = json_array_get(first, 0)) {

@@ -201,15 +201,13 @@ static bool starts_as_object(Text body) {
 static bool read_body(Parser *p, const RequestInput *input) {
     if (input->body.size == 0)
         return REFUSE(p, "The body is empty: send Bagl source, a .baglc file or a JSON request");
-    if (!input->declared_json && !starts_as_object(input->body)) {
-        p->request->fields = json_object();
-        return set_program(p, input->body, baglc_has_header(input->body));
-    }
-    if (!(p->request->fields = parse(p, input->body, NULL)))
-        return false;
-    return json_is_object(p->request->fields) ||
-           REFUSE(p, "With Content-Type: application/json the body must be a JSON object, such as "
-                     "{\"source\": \"6 * 7\"}");
+    if (starts_as_object(input->body))
+        return (p->request->fields = parse(p, input->body, NULL)) != NULL;
+    if (input->declared_json)
+        return REFUSE(p, "With Content-Type: application/json the body must be a JSON object in "
+                         "UTF-8, such as {\"source\": \"6 * 7\"}");
+    p->request->fields = json_object();
+    return set_program(p, input->body, baglc_has_header(input->body));
 }
 
 // A field that is null counts as left out.

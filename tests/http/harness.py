@@ -1,0 +1,175 @@
+"""Starts daemons, and talks to them through curl."""
+import contextlib
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ["BAGL_BUILD"]).resolve()
+ROOT = Path(__file__).resolve().parents[2]
+PATIENCE = 120  # seconds; it ends a test that hangs, and measures nothing
+SPIN = "letrec spin = fn n -> spin (1 - n) in spin 0 + 1"
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.005)
+    return result
+
+
+def process_facts(pid):
+    """The fields of /proc/PID/status; none once the process has ended."""
+    with contextlib.suppress(OSError):
+        lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
+        facts = dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+        return {} if facts["State"][0] in "ZX" else facts
+    return {}
+
+
+def children(parent):
+    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    return {pid for pid in pids if process_facts(pid).get("PPid") == str(parent)}
+
+
+def cpu_ticks(pid):
+    with contextlib.suppress(OSError):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11])
+    return 0
+
+
+class Reply:
+    def __init__(self, output):
+        output = output.removeprefix(b"HTTP/1.1 100 Continue\r\n\r\n")
+        head, _, self.body = output.partition(b"\r\n\r\n")
+        first, *lines = head.decode().split("\r\n")
+        self.code = int(first.split()[1])
+        self.headers = dict(line.split(": ", 1) for line in lines)
+
+    @property
+    def json(self):
+        """Refuses what Python alone would accept: NaN, Infinity and other encodings."""
+        return json.loads(self.body.decode("utf-8"), parse_constant=int)
+
+    def __getitem__(self, key):
+        return self.json[key]
+
+    @property
+    def message(self):
+        return (self.json.get("diagnostics") or [self.json])[0]["message"]
+
+
+class Call:
+    """One curl in the background. The body is bytes, text, a dict for JSON, or None for a GET."""
+
+    def __init__(self, url, body, *options):
+        body = json.dumps(body) if isinstance(body, dict) else body
+        with tempfile.TemporaryFile() as upload:
+            if body is not None:
+                upload.write(body.encode() if isinstance(body, str) else body)
+                upload.seek(0)
+                options += ("--data-binary", "@-")
+            self.process = subprocess.Popen(
+                ["curl", "-q", "-sSig", "--noproxy", "*", "-m", str(PATIENCE), *options, url],
+                stdin=upload, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def reply(self):
+        output, errors = self.process.communicate()
+        if self.process.returncode:
+            raise ConnectionError(errors.decode())
+        return Reply(output)
+
+    def is_waiting(self):
+        return self.process.poll() is None
+
+    def abandon(self):
+        if self.is_waiting():
+            self.process.kill()
+        self.process.communicate()
+
+
+def command(folder, *flags, program=BUILD / "bagld", **variables):
+    """Arguments for subprocess that keep a daemon to a free port and to the folder."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("BAGLD_")}
+    return {"args": [program, "--listen", "127.0.0.1:0", *flags],
+            "env": {**inherited, "XDG_CACHE_HOME": str(folder), **variables}}
+
+
+class Daemon:
+    def __init__(self, folder, *flags, **options):
+        descriptor, self.log_path = tempfile.mkstemp(".log", dir=folder)
+        self.process = subprocess.Popen(**command(folder, *flags, **options), stderr=descriptor)
+        os.close(descriptor)
+        self.url = self.await_log(r"listening on (http://\S+)\n")[1]
+
+    @property
+    def log(self):
+        return Path(self.log_path).read_text()
+
+    def await_log(self, pattern):
+        wait_for(lambda: re.search(pattern, self.log) or self.process.poll() is not None, pattern)
+        if not (found := re.search(pattern, self.log)):
+            raise ChildProcessError(f"bagld has ended:\n{self.log}")
+        return found
+
+    def stop(self):
+        """Fails unless it exits cleanly, which is also how a sanitizer's findings show."""
+        if self.process.returncode is not None:
+            return
+        self.process.terminate()
+        if self.process.wait(PATIENCE) != 0 or re.search("Sanitizer|runtime error", self.log):
+            raise ChildProcessError(f"bagld exited with {self.process.returncode}:\n{self.log}")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def call(self, route, body=None, *options):
+        return Call(self.url + route, body, *options)
+
+    def send(self, route, body=None, *options):
+        return self.call(route, body, *options).reply()
+
+    def run(self, source, **fields):
+        return self.send("/run", {"source": source, **fields})
+
+    def fork_server(self):
+        (pid,) = children(self.process.pid)
+        return pid
+
+    def workers(self):
+        return children(self.fork_server())
+
+    def spinning_workers(self):
+        return {pid for pid in self.workers() if cpu_ticks(pid) >= 5}
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def start(self, *flags, **options):
+        daemon = Daemon(self.folder, *flags, **options)
+        self.addCleanup(daemon.stop)
+        return daemon
+
+    def assert_value(self, reply, value, **fields):
+        expected = {"ok": True, "status": "ok", "value": value, "diagnostics": [], **fields}
+        answer = reply.json
+        self.assertEqual({key: answer.get(key) for key in expected}, expected, reply.body[:500])
+        self.assertEqual((reply.code, type(answer["value"])), (200, type(value)))
+
+    def assert_failure(self, reply, code, status, *parts):
+        self.assertEqual((reply.code, reply["ok"], reply["status"]), (code, False, status),
+                         reply.body[:500])
+        self.assertEqual(reply.headers["Content-Type"], "application/json")
+        for part in parts:
+            self.assertIn(part, reply.message)

@@ -1,0 +1,93 @@
+"""Workers that break the rules or die. rogue_worker.c explains the deeds."""
+import os
+import shutil
+import signal
+
+from harness import BUILD, SPIN, Case, process_facts, wait_for
+
+FORBIDDEN = ["open", "socket", "fork", "exec", "signal", "trace", "map-executable",
+             "make-executable", "map-shared", "map-file", "read-elsewhere", "write-elsewhere",
+             "limits", "other-convention"]
+FILTER_MODE = "2"
+
+
+class RogueWorkers(Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(BUILD / "bagld", self.folder)
+        shutil.copy(BUILD / "tests/rogue-worker", self.folder / "bagl-worker")
+        self.daemon = self.start(program=self.folder / "bagld")
+
+    def attempt(self, deed):
+        return self.daemon.run("fn deed: string -> deed", args=[deed])
+
+    def test_a_forbidden_call_kills_the_worker_and_the_daemon_carries_on(self):
+        for count, deed in enumerate(FORBIDDEN, 1):
+            self.assert_failure(self.attempt(deed), 500, "internal_error", "worker died")
+            wait_for(lambda: self.daemon.log.count("a worker ") == count, "the cause of death")
+            self.assertEqual(self.daemon.log.count("forbidden system call"), count, deed)
+            self.assert_value(self.attempt("nothing"), "nothing")
+
+    def test_permitted_calls(self):
+        for deed in "map-data", "mbind":
+            self.assert_value(self.attempt(deed), deed)
+
+    def test_a_reply_is_not_trusted(self):
+        self.assert_failure(self.attempt("reply-nonsense"), 500, "internal_error", "malformed")
+        self.assert_failure(self.attempt("reply-endlessly"), 500, "internal_error")
+        self.assert_value(self.attempt("nothing"), "nothing")
+
+
+class Processes(Case):
+    def setUp(self):
+        super().setUp()
+        self.daemon = self.start("--workers", "2", "--time-ms", "600000")
+
+    def confined_workers(self):
+        """Each has one filter more than the fork server, which may have a container's."""
+        inherited = int(process_facts(self.daemon.fork_server()).get("Seccomp_filters", 0))
+        return {pid for pid in self.daemon.workers()
+                if (facts := process_facts(pid)).get("Seccomp") == FILTER_MODE
+                and int(facts.get("Seccomp_filters", 1)) > inherited}
+
+    def await_waiting_workers(self):
+        wait_for(lambda: len(self.confined_workers()) == 4, "two workers and two spares")
+        return self.confined_workers()
+
+    def spin(self):
+        call = self.daemon.call("/run", SPIN)
+        self.addCleanup(call.abandon)
+        (worker,) = wait_for(self.daemon.spinning_workers, "the run to start")
+        return call, worker
+
+    def test_workers_are_confined_ahead_of_need_and_never_reused(self):
+        first = self.await_waiting_workers()
+        for _ in first:
+            self.assert_value(self.daemon.run("1"), 1)
+        wait_for(lambda: not first & self.daemon.workers(), "the used workers to end")
+
+    def test_a_killed_worker_fails_one_request(self):
+        call, worker = self.spin()
+        os.kill(worker, signal.SIGKILL)
+        self.assert_failure(call.reply(), 500, "internal_error")
+        self.assert_value(self.daemon.run("1"), 1)
+
+    def test_killed_idle_workers_fail_no_request(self):
+        workers = self.await_waiting_workers()
+        for worker in workers:
+            os.kill(worker, signal.SIGKILL)
+        wait_for(lambda: not any(map(process_facts, workers)), "the workers to die")
+        self.assert_value(self.daemon.run("1"), 1)
+
+    def test_a_killed_fork_server_is_replaced(self):
+        call, _ = self.spin()
+        os.kill(self.daemon.fork_server(), signal.SIGKILL)
+        self.assert_failure(call.reply(), 500, "internal_error")
+        self.daemon.await_log("starting another")
+        self.assert_value(self.daemon.run("1"), 1)
+
+    def test_workers_die_with_the_daemon(self):
+        self.spin()
+        family = {self.daemon.fork_server(), *self.daemon.workers()}
+        self.daemon.kill()
+        wait_for(lambda: not any(map(process_facts, family)), "the workers to die")
