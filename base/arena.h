@@ -58,8 +58,8 @@ const char *arena_vformat(Arena *arena, const char *format, va_list arguments) P
     })
 
 // Loops with `item` pointing at each element in turn.
-#define LIST_EACH(item, list)                                                      \
-    for (__typeof__((list).items) item = (list).count ? (list).items : NULL; item; \
+#define LIST_EACH(item, list)                                                        \
+    for (__typeof__(&*(list).items) item = (list).count ? (list).items : NULL; item; \
          item = item + 1 < (list).items + (list).count ? item + 1 : NULL)
 
 // Doubles the array that `items` is the address of. For LIST_PUSH.

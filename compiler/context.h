@@ -26,3 +26,9 @@ static inline bool context_spend(Context *context, int64_t steps) {
     context->work -= steps;
     return !context_exhausted(context);
 }
+
+// Ends the compilation as too complex, for a limit other than work or memory.
+static inline void context_give_up(Context *context, Span span) {
+    context->work = -1;
+    context->focus = span;
+}

@@ -1,0 +1,88 @@
+// Writes the file, in the layout that docs/bytecode.md gives.
+#include "compiler/emit/code.h"
+
+// Drops each OP_KEEP, and turns labels into instruction numbers.
+static void resolve_jumps(Code *code) {
+    Step *steps = code->steps.items;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < code->steps.count; i++) {
+        steps[i].expiring = count; // it is free by now, and serves as the step's new number
+        count += steps[i].instruction.op != OP_KEEP;
+    }
+    LIST_EACH (step, code->steps)
+        if (opcode_table[step->instruction.op].format == FORMAT_TARGET)
+            step->instruction.number =
+                (int32_t)steps[code->labels.items[step->instruction.number]].expiring;
+    LIST_EACH (step, code->steps)
+        if (step->instruction.op != OP_KEEP)
+            steps[step->expiring] = *step;
+    code->steps.count = count;
+}
+
+static void write_positions(Buffer *out, const Code *code) {
+    size_t count_at = out->size;
+    uint32_t count = 0;
+    buffer_add_u32(out, 0);
+    for (uint32_t i = 0; i < code->steps.count; i++) {
+        Span span = code->steps.items[i].span;
+        if (span.end == 0)
+            continue;
+        buffer_add_u32(out, i);
+        location_write(out, source_locate(code->context->diagnostics->source, span));
+        count++;
+    }
+    buffer_set_u32(out, count_at, count);
+}
+
+static void write_chunk(Buffer *out, const Code *code, const Node *lambda) {
+    buffer_add_u32(out, code->kinds.count);
+    buffer_add_u32(out, lambda->function->region.parameters.count);
+    buffer_add_u32(out, lambda->operands.count);
+    buffer_add_u32(out, code->steps.count);
+    LIST_EACH (step, code->steps)
+        instruction_write(out, &step->instruction);
+    buffer_add(out, (Text){(const char *)code->kinds.items, code->kinds.count});
+    write_positions(out, code);
+}
+
+// Gives each list its item 0, and so somewhere to write once memory has run out.
+static bool code_init(Code *code, const Node *entry) {
+    Arena *arena = code->context->arena;
+    return LIST_PUSH(arena, &code->functions, entry) && LIST_PUSH(arena, &code->steps, (Step){0}) &&
+           LIST_PUSH(arena, &code->variables, (Variable){0}) &&
+           LIST_PUSH(arena, &code->labels, 0) && LIST_PUSH(arena, &code->arms, (Arm){0});
+}
+
+static void write_chunks(Buffer *out, Code *code) {
+    Context *context = code->context;
+    uint64_t instructions = 0;
+    for (uint32_t i = 0; i < code->functions.count && !context_exhausted(context); i++) {
+        const Node *lambda = code->functions.items[i];
+        code_select(code, lambda);
+        if (context_exhausted(context))
+            return;
+        code_assign_locals(code, lambda->function->region.parameters.count);
+        resolve_jumps(code);
+        write_chunk(out, code, lambda);
+        instructions += code->steps.count;
+        if (instructions > BAGLC_MAX_INSTRUCTIONS || code->kinds.count > BAGLC_MAX_SLOTS)
+            context_give_up(context, context->focus);
+    }
+}
+
+void emit_program(Context *context, Function *entry, const Signature *type, Buffer *out) {
+    Node lambda = {.op = IR_LAMBDA, .function = entry};
+    Code code = {.context = context};
+    code_find_captures(context, &lambda);
+    if (!code_init(&code, &lambda))
+        return;
+    buffer_add_string(out, BAGLC_MAGIC);
+    buffer_add_u32(out, BAGLC_VERSION);
+    buffer_add_u32(out, 0); // the entry function
+    size_t count_at = out->size;
+    buffer_add_u32(out, 0);
+    write_chunks(out, &code);
+    buffer_set_u32(out, count_at, code.functions.count);
+    signature_write(out, type);
+    context->arena->exhausted |= out->failed;
+}

@@ -1,0 +1,109 @@
+// Lifetimes. Taking a reference at its last use lets the VM update a tensor in place, and free it
+// early. Reusing locals keeps frames small, which is what limits the depth of recursion.
+#include "compiler/emit/code.h"
+
+enum { MAX_ARMS_SEARCHED = 64 };
+
+static Variable *variable_at(const Code *code, const Step *step) {
+    Opcode op = step->instruction.op;
+    bool names_one =
+        op == OP_LOAD_LOCAL || op == OP_TAKE_LOCAL || op == OP_STORE_LOCAL || op == OP_KEEP;
+    return names_one ? &code->variables.items[step->instruction.number] : NULL;
+}
+
+static Variable *holder_of(const Code *code, Variable *variable) {
+    return variable->shares ? &code->variables.items[variable->shares] : variable;
+}
+
+// True if every later load stands where this one's arms cannot lead.
+static bool is_last_load(const Code *code, const Step *step, const Variable *variable) {
+    if (step->is_reread || !variable->next_load)
+        return !step->is_reread;
+    const uint32_t *positions = code->labels.items;
+    for (uint32_t at = step->arm, searched = 0; at && searched < MAX_ARMS_SEARCHED; searched++) {
+        const Arm *arm = &code->arms.items[at];
+        if (variable->next_load <= positions[arm->end])
+            return false;
+        if (variable->last_load <= positions[arm->region_end])
+            return true;
+        at = arm->outer;
+    }
+    return false;
+}
+
+static void take_at_last_loads(Code *code) {
+    for (uint32_t position = code->steps.count; position > 0; position--) {
+        Step *step = &code->steps.items[position - 1];
+        Variable *variable = variable_at(code, step);
+        if (!variable || step->instruction.op == OP_STORE_LOCAL)
+            continue;
+        if (step->instruction.op == OP_LOAD_LOCAL && variable->kind == SLOT_ANY &&
+            is_last_load(code, step, variable))
+            step->instruction.op = OP_TAKE_LOCAL;
+        variable->next_load = position;
+    }
+}
+
+static void extend(Variable *variable, uint32_t position) {
+    if (variable->end < position)
+        variable->end = position;
+}
+
+// Lists each variable at the step after which its local is free.
+static void find_ends(Code *code) {
+    for (uint32_t position = 1; position <= code->steps.count; position++) {
+        Variable *variable = variable_at(code, &code->steps.items[position - 1]);
+        if (variable) {
+            extend(holder_of(code, variable), position);
+            extend(holder_of(code, variable), code->labels.items[variable->loop_end]);
+        }
+    }
+    for (uint32_t i = 1; i < code->variables.count; i++) {
+        Variable *variable = &code->variables.items[i];
+        if (variable->end) {
+            variable->next_expiring = code->steps.items[variable->end - 1].expiring;
+            code->steps.items[variable->end - 1].expiring = i;
+        }
+    }
+}
+
+// `spare` lists, for each kind, the finished variables whose locals are not yet reused.
+static void give_local(Code *code, Variable *variable, uint32_t *spare) {
+    const Variable *finished = &code->variables.items[spare[variable->kind]];
+    variable->has_local = true;
+    if (spare[variable->kind]) {
+        variable->local = finished->local;
+        spare[variable->kind] = finished->next_expiring;
+    } else {
+        variable->local = code->kinds.count;
+        LIST_PUSH(code->context->arena, &code->kinds, (uint8_t)variable->kind);
+    }
+}
+
+static void release_locals(Code *code, uint32_t first, uint32_t *spare) {
+    for (uint32_t at = first, next; at; at = next) {
+        Variable *variable = &code->variables.items[at];
+        next = variable->next_expiring;
+        variable->next_expiring = spare[variable->kind];
+        spare[variable->kind] = at;
+    }
+}
+
+void code_assign_locals(Code *code, uint32_t parameter_count) {
+    uint32_t spare[SLOT_BOOL + 1] = {0};
+    take_at_last_loads(code);
+    find_ends(code);
+    code->kinds.count = 0;
+    for (uint32_t i = 1; i <= parameter_count; i++)
+        give_local(code, &code->variables.items[i], spare);
+    LIST_EACH (step, code->steps) {
+        Variable *variable = variable_at(code, step);
+        if (variable) {
+            variable = holder_of(code, variable);
+            if (!variable->has_local)
+                give_local(code, variable, spare);
+            step->instruction.number = (int32_t)variable->local;
+        }
+        release_locals(code, step->expiring, spare);
+    }
+}

@@ -1,0 +1,61 @@
+#include "compiler/optimize/values.h"
+
+// A miss only loses a saving, so a search gives up early, and no choice of constants can slow it.
+enum { LEAST_BUCKETS = 512, MAX_PROBES = 8 };
+
+bool values_init(Values *values, Arena *arena, uint32_t expected) {
+    uint32_t count = LEAST_BUCKETS;
+    while (count < expected / 2)
+        count *= 2;
+    *values =
+        (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, count), .mask = count - 1};
+    return values->buckets;
+}
+
+static bool commutes(const Node *node) {
+    return node->op == OP_TADD || node->op == OP_TMUL || node->op == OP_IADD || node->op == OP_IMUL;
+}
+
+static uint64_t mix(uint64_t bits) {
+    bits = (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+    return bits ^ bits >> 29;
+}
+
+// It ignores the operands' order.
+static uint32_t hash_of(const Node *node) {
+    uint64_t hash = (uint64_t)(uint32_t)node->number << 8 | node->op;
+    IR_EACH (operand, node->operands)
+        hash += mix(ir_is_constant(*operand) ? ~(uint64_t)(*operand)->integer : (*operand)->id);
+    return (uint32_t)mix(hash);
+}
+
+static bool does_the_same(const Node *a, const Node *b) {
+    if (a->op != b->op || a->number != b->number || a->operands.count != b->operands.count)
+        return false;
+    if (commutes(a) && ir_same(ir_operand(a, 0), ir_operand(b, 1)))
+        return ir_same(ir_operand(a, 1), ir_operand(b, 0));
+    for (uint32_t i = 0; i < a->operands.count; i++)
+        if (!ir_same(ir_operand(a, i), ir_operand(b, i)))
+            return false;
+    return true;
+}
+
+Node *values_find_or_add(Values *values, Node *node) {
+    uint32_t hash = hash_of(node), *bucket = &values->buckets[hash & values->mask];
+    for (uint32_t at = *bucket, probes = 0; at > values->floor && probes < MAX_PROBES; probes++) {
+        const ValueEntry *entry = &values->entries.items[at - 1];
+        if (entry->hash == hash && does_the_same(entry->node, node))
+            return entry->node;
+        at = entry->older;
+    }
+    if (LIST_PUSH(values->arena, &values->entries, (ValueEntry){node, hash, *bucket}))
+        *bucket = values->entries.count;
+    return node;
+}
+
+void values_rewind(Values *values, uint32_t mark) {
+    while (values->entries.count > mark) {
+        const ValueEntry *entry = &values->entries.items[--values->entries.count];
+        values->buckets[entry->hash & values->mask] = entry->older;
+    }
+}

@@ -1,0 +1,29 @@
+// The instructions whose results are at hand, for common subexpression elimination. Entries come
+// and go as a stack does, with the blocks that they stand in.
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    Node *node;
+    uint32_t hash, older; // `older` is the bucket's next entry, counting from 1
+} ValueEntry;
+
+typedef struct {
+    Arena *arena;
+    LIST(ValueEntry) entries;
+    uint32_t *buckets, mask;
+    uint32_t floor; // entries below it belong to other functions, and using one would capture it
+} Values;
+
+// False if the arena is exhausted.
+bool values_init(Values *values, Arena *arena, uint32_t expected);
+
+// An earlier instruction that does the same as `node`. Failing that, adds and returns `node`.
+Node *values_find_or_add(Values *values, Node *node);
+
+static inline uint32_t values_mark(const Values *values) {
+    return values->entries.count;
+}
+
+void values_rewind(Values *values, uint32_t mark);
