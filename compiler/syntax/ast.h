@@ -1,16 +1,22 @@
-// The syntax tree, in the compilation's arena. The parser builds it; the checker ties each name to
-// its binding and gives each expression and pattern its type; lowering only reads it.
+// The syntax tree, in the compilation's arena. The parser builds it and ties each name to its
+// binding; the checker gives each expression and pattern its type; lowering only reads it.
 //
 // A walk may recurse on any child but a let's body and an if's else, which it must loop over:
 // those chains, like a run of operators or arguments, are as long as the source likes.
+//
+// Three forms last only until the checker reaches them. An EXPR_BUILTIN without operands is the
+// builtin's bare name. An EXPR_SUBSCRIPT without a tensor is a pair of touching brackets, which
+// types decide. An EXPR_NAME that starts with a quote is a size for `reshape` to solve.
 #pragma once
 
 #include "base/shape.h"
 #include "base/source.h"
+#include "compiler/compiler.h"
 
 typedef struct Type Type;
 typedef struct Expr Expr;
 typedef struct Pattern Pattern;
+typedef struct Annotation Annotation;
 
 typedef LIST(Expr *) ExprList;
 
@@ -20,8 +26,35 @@ typedef struct {
     Type *type;
     uint32_t id; // from 0, below Program's binding_count
     bool is_global;
+    bool annotated;
     uint32_t global_slot;
+    CompilerBindingKind kind;
+    Span definition, scope; // as in CompilerBinding
+    Type *size;             // the size that `let` bound it to, if any; a constant may be negative
 } Binding;
+
+typedef enum {
+    ANNOTATION_BOOL,
+    ANNOTATION_INT,
+    ANNOTATION_FLOAT,
+    ANNOTATION_STRING,
+    ANNOTATION_TENSOR,   // items: the element type and the shape
+    ANNOTATION_SHAPE,    // items: sizes and variables
+    ANNOTATION_TUPLE,    // items: two or more
+    ANNOTATION_FUNCTION, // items: the parameter and the result
+    ANNOTATION_SIZE,
+    ANNOTATION_VARIABLE,
+} AnnotationKind;
+
+// A type as it is written.
+struct Annotation {
+    AnnotationKind kind;
+    Span span;
+    LIST(Annotation *) items;
+    int64_t size;      // ANNOTATION_SIZE
+    Annotation *first; // ANNOTATION_VARIABLE: its first mention in this annotation
+    Type *variable;    // what a first mention stands for
+};
 
 typedef enum { PATTERN_NAME, PATTERN_TUPLE } PatternKind;
 
@@ -31,6 +64,7 @@ struct Pattern {
     Type *type;
     Binding *binding;      // PATTERN_NAME; `_` is a name like any other
     LIST(Pattern *) items; // PATTERN_TUPLE
+    Annotation *annotation;
 };
 
 typedef enum {
@@ -53,9 +87,12 @@ typedef enum {
 
 // One step of a left-to-right run: an operator with its right operand, or one more argument.
 typedef struct {
-    Operator op; // in EXPR_BINARY
+    Operator op;        // in EXPR_BINARY
+    bool touches;       // an argument that opens with `(` or `[` right after the piece before it
+    bool parenthesised; // an argument that opens with `(`
+    bool starts_line;   // an argument that is the first thing on its line
     Expr *operand;
-    Span span;  // of the run up to here
+    Span span;  // of the run up to here; until it is checked, an argument has its own
     Type *type; // of the run up to here
 } Link;
 
@@ -65,8 +102,9 @@ typedef enum { SUBSCRIPT_INDEX, SUBSCRIPT_SLICE, SUBSCRIPT_WHOLE } SubscriptKind
 typedef struct {
     SubscriptKind kind;
     Span span;
-    Expr *start; // the index, or a slice's start if it is written
-    Expr *end;   // a slice's end if it is written
+    Expr *start;    // the index, or a slice's start if it is written
+    Expr *end;      // a slice's end if it is written
+    int64_t length; // the checker's: of a slice whose end is written
 } Subscript;
 
 // The operands that each builtin has in a checked tree are in compiler/types/builtins.def.
@@ -131,6 +169,7 @@ struct Expr {
         ExprList items; // EXPR_TUPLE
         struct {
             ExprList elements; // once checked: floats, in row-major order; the type has the shape
+            Annotation *shape;
         } tensor;
         struct {
             Expr *tensor;
@@ -138,8 +177,9 @@ struct Expr {
         } subscript;
         struct {
             Builtin id;
-            ExprList operands;
             int axis; // -1 if there is none
+            ExprList operands;
+            Type *dimension; // what `size` measures
         } builtin;
     };
 };
@@ -147,4 +187,7 @@ struct Expr {
 typedef struct {
     ExprList expressions; // run in order; the last is the result, and none at all gives unit
     uint32_t binding_count;
+    // By id: the earlier globals, then the names that the source binds, in its order. Those that
+    // the checker makes up come later, and are not listed.
+    LIST(Binding *) bindings;
 } Program;

@@ -28,5 +28,22 @@ typedef enum {
     FORM_GRAD,
 } BuiltinForm;
 
+enum {
+    BUILTIN_COUNT = 0
+#define BUILTIN(...) +1 // NOLINT(bugprone-macro-parentheses)
+#include "compiler/types/builtins.def"
+};
+
 const char *builtin_name(Builtin builtin);
 BuiltinForm builtin_form(Builtin builtin);
+// Whether its name is a keyword, which no program can bind.
+bool builtin_is_reserved(Builtin builtin);
+
+// How a builtin is written.
+typedef struct {
+    uint8_t least, most;  // operands between its parentheses, a shape or an axis counting as one
+    bool is_value;        // it needs no shape, size or axis, so it can be passed as a function
+    const char *operands; // what follows its name in a typical call
+} BuiltinUsage;
+
+BuiltinUsage builtin_usage(Builtin builtin);

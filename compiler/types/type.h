@@ -17,11 +17,41 @@ typedef enum {
     TYPE_ERROR,    // of what did not check; it agrees with everything
 } TypeKind;
 
+// What is known of a variable before its type is.
+typedef enum {
+    TYPE_MARK_COMPARED = 1, // by `==`, so it is a scalar; the only mark that is generalised
+    TYPE_MARK_ORDERED = 2,  // by `<`, so it is an int or a float
+    TYPE_MARK_REAL = 4,     // it is made of floats, so it is not an int
+    TYPE_MARK_DERIVED = 8,  // on a tuple: `grad` has already looked at its items
+} TypeMark;
+
+typedef struct Watcher Watcher;
+
 struct Type {
     TypeKind kind;
     uint32_t count;
     Type **items;
     int64_t size; // TYPE_SIZE
+
+    // The rest is the checker's own.
+    Type *link; // what it was unified with
+    // A variable's level is the depth of the outermost `let` value that can see it, and its birth
+    // orders it among the others. Any other type has upper bounds for the variables in it, 0 if
+    // there are none, which let a walk skip what it could not change.
+    uint32_t birth;
+    uint16_t level;
+    uint8_t marks;      // TypeMark bits
+    uint8_t least_rank; // of a variable that must become a tensor
+    uint32_t visit;     // the last walk that came here
+    uint32_t watcher_count;
+    union { // what that walk left
+        Type *copy;
+        int64_t number;
+    };
+    union {
+        Watcher *watchers;     // of a variable: the last in a ring
+        const Span *defaulted; // of any other type: the operation whose default made it
+    };
 };
 
 // What a type stands for now. Look at no type, or item of one, except through this.

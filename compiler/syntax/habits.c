@@ -1,0 +1,124 @@
+#include "compiler/syntax/habits.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *spellings; // with a space between them
+    const char *hint;
+} Habit;
+
+static const Habit names[] = {
+    {"fun lambda function func", "a function is written `fn x -> body`"},
+    {"def", "a function is defined as `let f = fn x -> body in …`"},
+    {"var val const", "a name is bound by `let x = value in …`"},
+    {"return", "there is no `return`: a function gives the value of its body"},
+    {"for while range", "loop with `fold(n, init, fn (i, state) -> …)`, or with `letrec`"},
+    {"match elif elsif", "choose with `if a then x else if b then y else z`"},
+    {"import np numpy jnp jax torch math Array List",
+     "there are no modules: builtins such as `dot`, `sum` and `zeros` are always in scope"},
+    {"print printf println print_int print_float print_endline",
+     "a program prints nothing: its result is its last expression, which may be a tuple"},
+    {"True False", "the booleans are `true` and `false`"},
+    {"and", "write `&&`; to bind two names, write a `let … in` for each"},
+    {"or", "write `||`"},
+    {"not", "write `!`"},
+    {"mod", "write `a % b`"},
+    {"fst snd", "take a tuple apart with a pattern: `let (a, b) = pair in …`"},
+    {"len length shape", "`size(t, 0)` is the length of a tensor's first axis"},
+    {"matmul", "`dot(a, b)` multiplies matrices and vectors"},
+    {"array tensor", "a tensor is written with brackets alone: `[1.0, 2.0]`"},
+    {"arange linspace eye", "`build([n], fn i -> float(i))` makes a tensor from its indices"},
+    {"rand randn random", "`uniform(seed, [n])` and `normal(seed, [n])` give random tensors"},
+    {"concatenate append vstack stack", "`concat(a, b)` joins tensors along axis 0"},
+    {"float_of_int", "write `float(n)`"},
+    {"int_of_float truncate", "write `int(x)`"},
+    {"ln", "`log` is the natural logarithm"},
+    {"power", "write `pow(x, 2.0)`"},
+    {"pi", "bind it yourself: `let pi = 3.141592653589793 in …`"},
+    {"axis", "an axis is a plain operand: `sum(t, 0)`"},
+};
+
+static const Habit signs[] = {
+    {"**", "there is no power operator: write `pow(x, 2.0)`"},
+    {"+. -. *. /.", "floats use the same `+ - * /` as ints, and a digit on each side of the point"},
+    {"(*", "comments are written `// …` or `/* … */`"},
+    {"()", "there is no `()` value: a function takes one argument, and a tuple two or more"},
+    {"=>", "a function's arrow is `->`"},
+    {"<> /=", "write `!=`"},
+    {"===", "write `==`"},
+    {"+= -= *= := <-", "nothing is ever assigned to: bind a new value with `let x = … in`"},
+    {"::", "a slice has no step: it is `start:end`"},
+    {";;", "one `;` separates expressions, and a `let` goes on with `in`"},
+    {"[|", "a tensor is written `[1.0, 2.0]`"},
+    {"|>", "there is no pipe: write `f x`"},
+    {".T", "write `transpose(m)`"},
+    {".shape", "write `size(t, axis)`"},
+    {".(", "a subscript is written `v[i]`"},
+};
+
+typedef struct {
+    uint32_t first, last;
+    const char *name, *hint;
+} Character;
+
+static const Character characters[] = {
+    {0, 0, "a NUL byte", "if the file is UTF-16, save it as UTF-8"},
+    {'#', '#', NULL, "comments are written `// …` or `/* … */`"},
+    {'@', '@', NULL, "write `dot(a, b)` for a matrix product"},
+    {'^', '^', NULL, "there is no power operator: write `pow(x, 2.0)`"},
+    {'&', '&', NULL, "write `&&`"},
+    {'|', '|', NULL, "write `||`"},
+    {'.', '.', NULL, "there are no methods or fields: write `sum(t)`, not `t.sum()`"},
+    {'\'', '\'', NULL, "a string takes double quotes, and a name cannot hold `'`"},
+    {'\\', '\\', NULL, "a function is written `fn x -> body`"},
+    {'?', '?', NULL, "choose with `if a then x else y`"},
+    {'{', '{', NULL, "group with parentheses; there are no blocks or records"},
+    {0xD7, 0xD7, "a multiplication sign", "write `*`"},
+    {0x200B, 0x200D, "a zero-width character", "delete it"},
+    {0x2010, 0x2015, "a Unicode dash", "write the ASCII minus `-`"},
+    {0x2018, 0x201F, "a curly quote", "write a straight `\"` around a string, or `'` as in `'n`"},
+    {0x2192, 0x2192, "a Unicode arrow", "write `->`"},
+    {0x2212, 0x2212, "a Unicode minus", "write the ASCII minus `-`"},
+    {0xFEFF, 0xFEFF, "a byte order mark", "delete it: one may only start the file"},
+};
+
+static bool is_spelt(const Habit *habit, Text text, bool prefix) {
+    for (const char *at = habit->spellings; *at;) {
+        Text spelling = {at, strcspn(at, " ")};
+        Text start = {text.data, prefix && spelling.size < text.size ? spelling.size : text.size};
+        if (text_equal(spelling, start))
+            return true;
+        at += spelling.size + (at[spelling.size] == ' ');
+    }
+    return false;
+}
+
+static const char *find_hint(const Habit *habits, size_t count, Text text, bool prefix) {
+    for (size_t i = 0; i < count; i++)
+        if (is_spelt(&habits[i], text, prefix))
+            return habits[i].hint;
+    return NULL;
+}
+
+const char *habits_name_hint(Text name) {
+    return find_hint(names, COUNT_OF(names), name, false);
+}
+
+const char *habits_sign_hint(Text rest) {
+    return find_hint(signs, COUNT_OF(signs), rest, true);
+}
+
+static Character find_character(uint32_t code_point) {
+    for (size_t i = 0; i < COUNT_OF(characters); i++)
+        if (characters[i].first <= code_point && code_point <= characters[i].last)
+            return characters[i];
+    return (Character){0};
+}
+
+const char *habits_character_name(uint32_t code_point) {
+    return find_character(code_point).name;
+}
+
+const char *habits_character_hint(uint32_t code_point) {
+    return find_character(code_point).hint;
+}

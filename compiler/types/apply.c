@@ -1,0 +1,217 @@
+// Runs of pieces, such as `f v[0] (x)`: which brackets are subscripts, and what calls what.
+#include "compiler/syntax/parser.h"
+#include "compiler/types/checker.h"
+
+// The pieces of a run that are still to be read.
+typedef struct {
+    const Link *next, *end;
+    const Link *decided; // the brackets before this one are settled
+} Pieces;
+
+static bool names_function(Checker *checker, Expr *expr) {
+    if (expr->kind == EXPR_NAME)
+        return type_is(check_expr(checker, expr), TYPE_FUNCTION);
+    return check_is_builtin_name(expr);
+}
+
+// Settles touching brackets as a subscript or as a tensor literal.
+static bool is_subscript(Checker *checker, Expr *brackets, Expr *before) {
+    if (brackets->kind != EXPR_SUBSCRIPT || brackets->subscript.tensor)
+        return false;
+    if (parser_brackets_slice(brackets))
+        return true;
+    bool is_literal = names_function(checker, before);
+    LIST_EACH (axis, brackets->subscript.axes)
+        is_literal = is_literal || type_is(check_expr(checker, axis->start), TYPE_FLOAT);
+    if (is_literal)
+        parser_brackets_to_literal(checker->arena, brackets);
+    return !is_literal;
+}
+
+// One piece for `function` applied to the pieces from `first` to just before `end`.
+static Link join_call(Checker *checker, Link function, const Link *first, const Link *end) {
+    if (first == end)
+        return function;
+    Expr *call = ARENA_NEW(checker->arena, Expr);
+    *call = (Expr){.kind = EXPR_APPLY,
+                   .span = span_join(function.span, end[-1].span),
+                   .run.first = function.operand};
+    for (const Link *link = first; link < end; link++)
+        LIST_PUSH(checker->arena, &call->run.links, *link);
+    function.operand = call;
+    function.span = call->span;
+    return function;
+}
+
+// Starts a run of touching pieces. Its last subscript takes in everything before it.
+static Link read_touching(Checker *checker, Pieces *pieces, Link piece) {
+    Expr *before = piece.operand;
+    const Link *link = pieces->next;
+    for (; link < pieces->end && link->touches && context_spend(checker->context, 1);
+         before = link++->operand) {
+        if (!is_subscript(checker, link->operand, before))
+            continue;
+        piece = join_call(checker, piece, pieces->next, link);
+        link->operand->subscript.tensor = piece.operand;
+        piece.operand = link->operand;
+        piece.span = piece.operand->span = span_join(piece.span, link->span);
+        pieces->next = link + 1;
+    }
+    pieces->decided = link;
+    return piece;
+}
+
+static Link read_piece(Checker *checker, Pieces *pieces) {
+    const Link *piece = pieces->next++;
+    return piece < pieces->decided ? *piece : read_touching(checker, pieces, *piece);
+}
+
+// A builtin whose name is a keyword takes the parentheses after it, as in `f dot(a, b)`. The
+// exception is `grad exp (-1.0)`, where they stand apart and a function is what is wanted.
+static Link read_argument(Checker *checker, Pieces *pieces, bool wants_function) {
+    Link piece = read_piece(checker, pieces);
+    const Link *next = pieces->next;
+    if (!check_is_builtin_name(piece.operand) || !builtin_is_reserved(piece.operand->builtin.id) ||
+        piece.parenthesised || next == pieces->end || !next->parenthesised ||
+        (wants_function && !next->touches))
+        return piece;
+    Link operands = read_piece(checker, pieces);
+    return join_call(checker, piece, &operands, &operands + 1);
+}
+
+// Gives a builtin its operands. False if they are one value that the builtin must take apart.
+static bool attach_operands(Checker *checker, Expr *builtin, const Link *argument) {
+    BuiltinUsage usage = builtin_usage(builtin->builtin.id);
+    Expr *operands = argument->operand;
+    if (operands->kind == EXPR_TUPLE)
+        builtin->builtin.operands = operands->items;
+    else if (usage.least > 1 && usage.is_value &&
+             (operands->kind == EXPR_NAME || operands->kind == EXPR_APPLY ||
+              operands->kind == EXPR_IF || operands->kind == EXPR_LET))
+        return false;
+    else
+        LIST_PUSH(checker->arena, &builtin->builtin.operands, operands);
+    builtin->span.end = argument->span.end;
+    return true;
+}
+
+static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *callee,
+                                   const Link *argument) {
+    bool is_literal = argument->operand->kind == EXPR_TENSOR;
+    if (is_literal && callee->kind == TYPE_TENSOR)
+        REPORT_HINT(checker, error, "%s",
+                    argument->touches ? "an index is an int; `int(x)` makes one from a float"
+                                      : "a subscript has no space before its `[`");
+    else if (argument->touches && callee->kind == TYPE_TENSOR)
+        REPORT_HINT(checker, error, "a subscript is written `v[i]`");
+    else if (argument->starts_line)
+        REPORT_NOTE(
+            checker, error, argument->span,
+            "a new line does not end an expression, so this is an argument; is an `in`, a `;` or an operator missing?");
+    else if (!report_default(checker, error, callee, NULL))
+        REPORT_NOTE(checker, error, argument->span,
+                    "this is read as an argument; is an operator or a comma missing?");
+}
+
+static void report_not_function(Checker *checker, Span span, Type *callee, const Link *argument) {
+    Diagnostic *error = report(checker, "not-a-function", span, "Cannot unify %s with a function",
+                               report_type(checker, callee));
+    explain_extra_argument(checker, error, callee, argument);
+}
+
+// `f g(x)` passes `g` and then `x`.
+static void explain_bare_call(Checker *checker, Diagnostic *error, const Link *name,
+                              const Link *next) {
+    if (!error || !next->touches || !next->parenthesised || name->parenthesised ||
+        !name->operand->type || !type_is(name->operand->type, TYPE_FUNCTION))
+        return;
+    REPORT_NOTE(
+        checker, error, span_join(name->span, next->span),
+        "this is two arguments; a call that is an argument needs parentheses, as in `f (sum(v))`");
+}
+
+static void explain_argument(Checker *checker, Diagnostic *error, const Type *callee,
+                             const Link *argument, const Pieces *pieces) {
+    Type *parameter = type_item(callee, 0), *type = argument->operand->type;
+    bool more = pieces->next < pieces->end;
+    if (type_is(type, TYPE_TUPLE) && parameter->kind != TYPE_TUPLE &&
+        type_is(callee->items[1], TYPE_FUNCTION))
+        REPORT_HINT(
+            checker, error,
+            "this function takes its arguments one at a time: write `f a b`, not `f(a, b)`");
+    else if (parameter->kind == TYPE_TUPLE && !type_is(type, TYPE_TUPLE) && more)
+        REPORT_HINT(checker, error, "this function takes one tuple: write `f(a, b)`, not `f a b`");
+    if (more)
+        explain_bare_call(checker, error, argument, pieces->next);
+}
+
+// Returns the type of the call.
+static Type *check_argument(Checker *checker, Type *callee, Span callee_span, const Link *argument,
+                            const Pieces *pieces) {
+    if (type_is(callee, TYPE_VARIABLE)) {
+        Type *result = type_variable(checker);
+        Type *function = type_function(checker, check_expr(checker, argument->operand), result);
+        return check_agree(checker, span_join(callee_span, argument->span), callee, function)
+                   ? checker->error
+                   : result;
+    }
+    callee = type_resolve(callee);
+    if (callee->kind != TYPE_FUNCTION) {
+        if (callee->kind != TYPE_ERROR)
+            report_not_function(checker, callee_span, callee, argument);
+        // Brackets may have been meant as a subscript or a shape, and then hold ints.
+        if (argument->operand->kind != EXPR_TENSOR)
+            check_expr(checker, argument->operand);
+        return checker->error;
+    }
+    Diagnostic *error = check_against(checker, argument->operand, callee->items[0]);
+    if (!error)
+        return callee->items[1];
+    explain_argument(checker, error, callee, argument, pieces);
+    return checker->error;
+}
+
+static bool wants_function(Type *callee) {
+    callee = type_resolve(callee);
+    return callee->kind == TYPE_FUNCTION && type_is(callee->items[0], TYPE_FUNCTION);
+}
+
+// Reads the function that a run starts with. A builtin takes its first argument as its operands;
+// if it cannot, that argument is left in `unread`.
+static Link read_callee(Checker *checker, const Expr *run, Pieces *pieces, Link *unread) {
+    Expr *first = run->run.first;
+    Link callee = read_touching(
+        checker, pieces, (Link){.operand = first, .span = {run->span.start, first->span.end}});
+    if (!check_is_builtin_name(callee.operand) || pieces->next == pieces->end)
+        return callee;
+    Link argument = read_argument(checker, pieces, builtin_form(first->builtin.id) == FORM_GRAD);
+    if (attach_operands(checker, first, &argument))
+        first->span = callee.span = span_join(callee.span, argument.span);
+    else
+        *unread = argument;
+    return callee;
+}
+
+// The run's links are rewritten in place: there are never more arguments than pieces read.
+Type *check_apply(Checker *checker, Expr *run) {
+    Link *links = run->run.links.items, argument = {0};
+    if (context_exhausted(checker->context))
+        return checker->error;
+    Pieces pieces = {links, links + run->run.links.count, links};
+    Link callee = read_callee(checker, run, &pieces, &argument);
+    Type *type = check_expr(checker, callee.operand);
+    uint32_t count = 0;
+    while ((argument.operand || pieces.next < pieces.end) && !context_exhausted(checker->context)) {
+        if (!argument.operand)
+            argument = read_argument(checker, &pieces, wants_function(type));
+        type = argument.type = check_argument(checker, type, callee.span, &argument, &pieces);
+        argument.span = callee.span = span_join(callee.span, argument.span);
+        links[count++] = argument;
+        argument.operand = NULL;
+    }
+    run->run.first = callee.operand;
+    run->run.links.count = count;
+    if (count == 0)
+        *run = *callee.operand;
+    return type;
+}

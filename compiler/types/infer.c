@@ -1,0 +1,249 @@
+// The types of expressions.
+#include "compiler/syntax/lexer.h"
+#include "compiler/types/checker.h"
+
+Diagnostic *check_agree(Checker *checker, Span span, Type *a, Type *b) {
+    Diagnostic *error = NULL;
+    if (!unify(checker, a, b)) {
+        error = report_mismatch(checker, span);
+        if (error && type_resolve(a)->count && type_resolve(b)->count &&
+            checker->mismatch.a != type_resolve(a) && checker->mismatch.kind != MISMATCH_EQUALITY) {
+            const char *expected = report_type(checker, a);
+            REPORT_NOTE(checker, error, span, "expected %s, found %s", expected,
+                        report_type(checker, b));
+        }
+        report_cause(checker, error, &span, 1);
+    }
+    wait_propagate(checker, span);
+    return error;
+}
+
+// Where the value of a `let` chain is written.
+static Span result_span(const Expr *expr) {
+    while (expr->kind == EXPR_LET && expr->let.body)
+        expr = expr->let.body;
+    return expr->span;
+}
+
+static Type *check_name(Checker *checker, const Expr *expr) {
+    Binding *binding = expr->name.binding;
+    if (!binding) {
+        report_unbound(checker, expr);
+        return checker->error;
+    }
+    const CompilerOptions *options = checker->context->options;
+    if (!binding->type && binding->id < options->global_count) {
+        const CompilerGlobal *global = &options->globals[binding->id];
+        binding->type = export_read(checker, global->type);
+        binding->size = global->is_size ? type_size(checker, global->size) : NULL;
+    }
+    return binding->type ? type_instantiate(checker, binding->type) : checker->error;
+}
+
+static Type *check_fn(Checker *checker, Expr *fn) {
+    Type *parameter = check_pattern(checker, fn->fn.parameter);
+    return type_function(checker, parameter, check_expr(checker, fn->fn.body));
+}
+
+// The body is checked knowing the parameter's type, so that an error in it is found where it is.
+static Diagnostic *check_fn_against(Checker *checker, Expr *fn, Type *expected) {
+    Pattern *parameter = fn->fn.parameter;
+    Diagnostic *error = check_agree(checker, parameter->span, type_item(expected, 0),
+                                    check_pattern(checker, parameter));
+    fn->type = expected;
+    if (!error)
+        return check_against(checker, fn->fn.body, type_item(expected, 1));
+    unify(checker, parameter->type, checker->error);
+    wait_propagate(checker, parameter->span);
+    check_expr(checker, fn->fn.body);
+    return error;
+}
+
+Diagnostic *check_against(Checker *checker, Expr *expr, Type *expected) {
+    if (check_is_builtin_name(expr))
+        check_builtin_value(checker, expr);
+    if (expr->kind == EXPR_FN && !expr->type && context_spend(checker->context, COST_EXPR)) {
+        // A recursive function's own name is then known to be a function in its body.
+        if (type_is(expected, TYPE_VARIABLE) && !type_resolve(expected)->marks)
+            check_agree(checker, expr->span, expected,
+                        type_function(checker, type_variable(checker), type_variable(checker)));
+        if (type_is(expected, TYPE_FUNCTION))
+            return check_fn_against(checker, expr, type_resolve(expected));
+    }
+    Type *type = check_expr(checker, expr);
+    return check_agree(checker, result_span(expr), expected, type);
+}
+
+static void check_bool(Checker *checker, Span span, Type *type) {
+    Diagnostic *error = check_agree(checker, span, type, checker->boolean);
+    if (type_is(type, TYPE_INT) || type_is(type, TYPE_FLOAT))
+        REPORT_HINT(checker, error, "a number is not a condition; compare it with `!=`");
+}
+
+// Returns the type of the branches so far. `first` is the one that gave it.
+static Type *join_branch(Checker *checker, const Expr **first, Expr *branch) {
+    Type *type = check_expr(checker, branch);
+    if (!*first || type_is((*first)->type, TYPE_ERROR)) {
+        *first = branch;
+    } else if (!type_is(type, TYPE_ERROR) && !unify(checker, (*first)->type, type)) {
+        Span spans[] = {result_span(*first), result_span(branch)};
+        Diagnostic *error = report_mismatch(checker, spans[1]);
+        REPORT_NOTE(checker, error, spans[0], "an earlier branch gives %s",
+                    report_type(checker, (*first)->type));
+        REPORT_NOTE(checker, error, spans[1], "this branch gives %s", report_type(checker, type));
+        report_cause(checker, error, spans, COUNT_OF(spans));
+    }
+    wait_propagate(checker, branch->span);
+    return (*first)->type;
+}
+
+static Expr *next_in_chain(const Expr *expr) {
+    return expr->kind == EXPR_LET ? expr->let.body : expr->branch.otherwise;
+}
+
+// A run of `let … in` and `if … else`, which all have the type of what ends it.
+static Type *check_chain(Checker *checker, Expr *start) {
+    const Expr *first_branch = NULL;
+    Expr *end = start;
+    for (; end && (end->kind == EXPR_LET || end->kind == EXPR_IF); end = next_in_chain(end)) {
+        if (!context_spend(checker->context, COST_EXPR))
+            return checker->error;
+        if (end->kind == EXPR_LET) {
+            check_definition(checker, end);
+        } else {
+            check_bool(checker, end->branch.condition->span,
+                       check_expr(checker, end->branch.condition));
+            join_branch(checker, &first_branch, end->branch.then);
+        }
+    }
+    Type *type = end ? join_branch(checker, &first_branch, end) : start->let.pattern->type;
+    for (Expr *expr = start; expr != end; expr = next_in_chain(expr))
+        expr->type = type;
+    return type;
+}
+
+static Type *check_unary(Checker *checker, const Expr *expr) {
+    Expr *operand = expr->unary.operand;
+    Type *type = check_expr(checker, operand);
+    if (expr->unary.op == OPERATOR_NOT) {
+        check_bool(checker, operand->span, type);
+        return checker->boolean;
+    }
+    return wait_constrain(checker, &(Constraint){.rule = rule_number,
+                                                 .name = "-",
+                                                 .span = expr->span,
+                                                 .operands = {type},
+                                                 .spans = {operand->span}});
+}
+
+static Wait rule_equality(Checker *checker, Constraint *constraint) {
+    Type *a = rule_operand(constraint, 0), *b = rule_operand(constraint, 1);
+    if (a->count || b->count) {
+        checker->mismatch = (Mismatch){MISMATCH_EQUALITY, a->count ? a : b, a->count ? a : b};
+        rule_mismatch(checker, constraint);
+    } else if (rule_agree(checker, constraint, a, b)) {
+        unify_mark(checker, a, TYPE_MARK_COMPARED);
+    }
+    return WAIT_NOTHING;
+}
+
+static Wait rule_modulo(Checker *checker, Constraint *constraint) {
+    for (int i = 0; i < 2 && !constraint->failed; i++)
+        if (!unify(checker, constraint->operands[i], checker->integer))
+            REPORT_HINT(checker,
+                        rule_fail(checker, constraint, "type-mismatch", "Cannot unify %s with int",
+                                  report_type(checker, checker->mismatch.a)),
+                        "`%%` takes ints only; for floats, write `a - b * floor(a / b)`");
+    return WAIT_NOTHING;
+}
+
+static Rule *rule_of(Operator op) {
+    if (op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL)
+        return rule_equality;
+    return op < OPERATOR_ADD ? rule_ordered : op == OPERATOR_MODULO ? rule_modulo : rule_arithmetic;
+}
+
+// Apart from check_binary so that the constraint is not on the stack while operands are checked.
+__attribute__((noinline)) static Type *check_link(Checker *checker, Type *left, Span left_span,
+                                                  const Link *link) {
+    const Expr *right = link->operand;
+    if (link->op == OPERATOR_AND || link->op == OPERATOR_OR) {
+        check_bool(checker, left_span, left);
+        check_bool(checker, right->span, right->type);
+        return checker->boolean;
+    }
+    return wait_constrain(checker, &(Constraint){
+                                       .rule = rule_of(link->op),
+                                       .name = lexer_operator_text(link->op),
+                                       .span = link->span,
+                                       .operands = {left, right->type},
+                                       .spans = {left_span, right->span},
+                                       .result = link->op < OPERATOR_ADD       ? checker->boolean
+                                                 : link->op == OPERATOR_MODULO ? checker->integer
+                                                                               : NULL,
+                                   });
+}
+
+static Type *check_binary(Checker *checker, Expr *run) {
+    Type *type = check_expr(checker, run->run.first);
+    Span span = run->run.first->span;
+    LIST_EACH (link, run->run.links) {
+        check_expr(checker, link->operand);
+        if (context_exhausted(checker->context))
+            return checker->error;
+        type = link->type = check_link(checker, type, span, link);
+        span = link->span;
+    }
+    return type;
+}
+
+static Type *check_tuple(Checker *checker, Expr *tuple) {
+    Type **items = ARENA_ARRAY(checker->arena, Type *, tuple->items.count);
+    if (!items)
+        return checker->error;
+    for (uint32_t i = 0; i < tuple->items.count; i++)
+        items[i] = check_expr(checker, tuple->items.items[i]);
+    return type_compound(checker, TYPE_TUPLE, items, tuple->items.count);
+}
+
+static Type *infer(Checker *checker, Expr *expr) {
+    switch (expr->kind) {
+    case EXPR_INT: return checker->integer;
+    case EXPR_FLOAT: return checker->real;
+    case EXPR_BOOL: return checker->boolean;
+    case EXPR_STRING: return checker->string;
+    case EXPR_NAME: return check_name(checker, expr);
+    case EXPR_LET:
+    case EXPR_IF: return check_chain(checker, expr);
+    case EXPR_FN: return check_fn(checker, expr);
+    case EXPR_APPLY: return check_apply(checker, expr);
+    case EXPR_UNARY: return check_unary(checker, expr);
+    case EXPR_BINARY: return check_binary(checker, expr);
+    case EXPR_TUPLE: return check_tuple(checker, expr);
+    case EXPR_TENSOR: return check_literal(checker, expr);
+    case EXPR_SUBSCRIPT: return check_subscript(checker, expr);
+    case EXPR_BUILTIN: return check_call(checker, expr);
+    case EXPR_ERROR: break;
+    }
+    return checker->error;
+}
+
+Type *check_expr(Checker *checker, Expr *expr) {
+    if (expr->type)
+        return expr->type;
+    if (!context_spend(checker->context, COST_EXPR))
+        return expr->type = checker->error;
+    checker->context->focus = expr->span;
+    if (check_is_builtin_name(expr))
+        check_builtin_value(checker, expr);
+    Type *type = infer(checker, expr);
+    return expr->type = type;
+}
+
+void check_program(Checker *checker) {
+    LIST_EACH (expr, checker->program->expressions) {
+        checker->level++;
+        check_expr(checker, *expr);
+        wait_end_level(checker);
+    }
+}

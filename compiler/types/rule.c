@@ -1,0 +1,140 @@
+// The steps that typing rules are made of.
+#include "compiler/types/checker.h"
+
+Type *rule_operand(const Constraint *constraint, int index) {
+    return type_resolve(constraint->operands[index]);
+}
+
+Type *rule_result(Checker *checker, Constraint *constraint) {
+    if (!constraint->result)
+        constraint->result = type_variable(checker);
+    return type_resolve(constraint->result);
+}
+
+static void note_operands(Checker *checker, const Constraint *constraint, Diagnostic *error) {
+    static const char *const roles[][2] = {
+        {"the operand", NULL},
+        {"the left side", "the right side"},
+        {"the first operand", "the second operand"},
+    };
+    bool has_two = constraint->operands[1] && constraint->spans[1].end;
+    const char *const *role = roles[!has_two ? 0 : constraint->expr ? 2 : 1];
+    for (int i = 0; i <= has_two; i++)
+        if (!type_is(constraint->operands[i], TYPE_VARIABLE))
+            REPORT_NOTE(checker, error, constraint->spans[i], "%s is %s", role[i],
+                        report_type(checker, constraint->operands[i]));
+}
+
+static void note_cause(Checker *checker, Diagnostic *error) {
+    if (checker->cause.end)
+        REPORT_NOTE(checker, error, checker->cause, "the types were settled here");
+}
+
+Diagnostic *rule_mismatch(Checker *checker, Constraint *constraint) {
+    constraint->failed = true;
+    Diagnostic *error = report_mismatch(checker, constraint->span);
+    note_operands(checker, constraint, error);
+    report_cause(checker, error, constraint->spans, COUNT_OF(constraint->spans));
+    note_cause(checker, error);
+    return error;
+}
+
+Diagnostic *rule_fail(Checker *checker, Constraint *constraint, const char *code,
+                      const char *format, ...) {
+    constraint->failed = true;
+    if (checker->silent)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(checker->arena, format, arguments);
+    va_end(arguments);
+    Diagnostic *error = report(checker, code, constraint->span, "%s", message);
+    note_operands(checker, constraint, error);
+    if (!report_default(checker, error, constraint->operands[0], NULL))
+        note_cause(checker, error);
+    return error;
+}
+
+bool rule_agree(Checker *checker, Constraint *constraint, Type *a, Type *b) {
+    if (!constraint->failed && !unify(checker, a, b))
+        rule_mismatch(checker, constraint);
+    return !constraint->failed;
+}
+
+bool rule_give(Checker *checker, Constraint *constraint, Type *result) {
+    if (constraint->result)
+        return rule_agree(checker, constraint, constraint->result, result);
+    if (!constraint->failed)
+        constraint->result = result;
+    return !constraint->failed;
+}
+
+Wait rule_wait(Constraint *constraint, Wait wait, Type *open) {
+    constraint->open = open;
+    return wait;
+}
+
+Wait rule_wait_for_tensor(Checker *checker, Constraint *constraint, Type *open, uint32_t least) {
+    unify_least_rank(checker, open, least);
+    return rule_wait(constraint, WAIT_RANK, open);
+}
+
+Wait rule_needs_tensor(Checker *checker, Constraint *constraint, Type *found) {
+    Diagnostic *error =
+        rule_fail(checker, constraint, "not-a-tensor", "%s requires a tensor, not %s",
+                  constraint->name, report_type(checker, found));
+    const Expr *expr = constraint->expr;
+    Builtin id = expr->kind == EXPR_BUILTIN ? expr->builtin.id : BUILTIN_SIZE;
+    if (id == BUILTIN_MAX || id == BUILTIN_MIN)
+        REPORT_HINT(checker, error, "to compare two values, write `%simum(a, b)`",
+                    constraint->name);
+    else if (id == BUILTIN_DOT && found->kind == TYPE_FLOAT)
+        REPORT_HINT(checker, error, "`*` multiplies by a float");
+    else if (expr->kind == EXPR_SUBSCRIPT && found->kind == TYPE_TUPLE)
+        REPORT_HINT(checker, error, "take a tuple apart with a pattern: `let (a, b) = pair in …`");
+    else if (expr->kind == EXPR_SUBSCRIPT && found->kind == TYPE_FUNCTION)
+        REPORT_HINT(
+            checker, error,
+            "to pass a tensor, put a space before its `[`; to subscript a call, write `(f x)[i]`");
+    else if (expr->kind == EXPR_SUBSCRIPT)
+        REPORT_HINT(checker, error,
+                    "`f x[i]` is `f (x[i])`; to subscript the result, write `(f x)[i]`");
+    return WAIT_NOTHING;
+}
+
+Type *rule_tensor(Checker *checker, const Constraint *constraint, Type *const *dimensions,
+                  uint32_t rank) {
+    Type *tensor = type_compound(checker, TYPE_TENSOR, dimensions, rank);
+    for (int i = 0; i < 2 && tensor->kind == TYPE_TENSOR && !tensor->defaulted; i++)
+        if (constraint->operands[i] && type_is(constraint->operands[i], TYPE_TENSOR))
+            tensor->defaulted = rule_operand(constraint, i)->defaulted;
+    return tensor;
+}
+
+bool rule_relate_ranks(Checker *checker, Constraint *constraint, Type *tensor, Type *part,
+                       uint32_t dropped, uint32_t least) {
+    tensor = type_resolve(tensor);
+    part = type_resolve(part);
+    if (tensor->kind != TYPE_VARIABLE) {
+        if (tensor->kind != TYPE_TENSOR)
+            rule_needs_tensor(checker, constraint, tensor);
+        return !constraint->failed;
+    }
+    if (part->kind == TYPE_VARIABLE) {
+        unify_mark(checker, part, TYPE_MARK_REAL);
+        unify_least_rank(checker, tensor, least);
+        unify_least_rank(checker, tensor, part->least_rank + dropped);
+        unify_least_rank(checker, part,
+                         tensor->least_rank > dropped ? tensor->least_rank - dropped : 0);
+        return false;
+    }
+    if (part->kind != TYPE_TENSOR && !rule_agree(checker, constraint, part, checker->real))
+        return false;
+    uint32_t rank = part->count + dropped > least ? part->count + dropped : least;
+    if (rank <= SHAPE_MAX_RANK)
+        return rule_agree(checker, constraint, tensor, type_of_rank(checker, rank)) &&
+               type_is(tensor, TYPE_TENSOR);
+    rule_fail(checker, constraint, "rank-too-large", "A tensor has at most %d axes",
+              SHAPE_MAX_RANK);
+    return false;
+}
