@@ -9,9 +9,14 @@
     for (uint32_t i = (checker)->context->options->global_count; \
          i < (checker)->program->bindings.count && !context_exhausted((checker)->context); i++)
 
+enum { MAX_LISTED_NODES = 1 << 20, LEAST_SHOWN = 16 };
+
+// The more names there are, the less is shown of each one's type.
 static const char *show(Checker *checker, Type *type) {
+    uint32_t share = LEAST_SHOWN + MAX_LISTED_NODES / (checker->program->bindings.count + 1);
     export_forget_names(checker);
-    return export_text(checker, type ? type : checker->error);
+    return export_text(checker, type ? type : checker->error,
+                       share < EXPORT_MAX_SHOWN ? share : EXPORT_MAX_SHOWN);
 }
 
 static void list_bindings(Checker *checker, Compilation *compilation) {

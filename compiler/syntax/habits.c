@@ -12,7 +12,7 @@ static const Habit names[] = {
     {"def", "a function is defined as `let f = fn x -> body in …`"},
     {"var val const", "a name is bound by `let x = value in …`"},
     {"return", "there is no `return`: a function gives the value of its body"},
-    {"for while range", "loop with `fold(n, init, fn (i, state) -> …)`, or with `letrec`"},
+    {"for while range", "loop with `fold(n, init, fn (i, state) -> …)`, `map(f, t)` or `letrec`"},
     {"match elif elsif", "choose with `if a then x else if b then y else z`"},
     {"import np numpy jnp jax torch math Array List",
      "there are no modules: builtins such as `dot`, `sum` and `zeros` are always in scope"},

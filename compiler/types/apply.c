@@ -91,7 +91,6 @@ static bool attach_operands(Checker *checker, Expr *builtin, const Link *argumen
         return false;
     else
         LIST_PUSH(checker->arena, &builtin->builtin.operands, operands);
-    builtin->span.end = argument->span.end;
     return true;
 }
 
@@ -113,20 +112,25 @@ static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *ca
                     "this is read as an argument; is an operator or a comma missing?");
 }
 
-static void report_not_function(Checker *checker, Span span, Type *callee, const Link *argument) {
-    Diagnostic *error = report(checker, "not-a-function", span, "Cannot unify %s with a function",
-                               report_type(checker, callee));
-    explain_extra_argument(checker, error, callee, argument);
+static Diagnostic *report_not_function(Checker *checker, Span span, Type *callee) {
+    export_forget_names(checker);
+    return report(checker, "not-a-function", span, "Cannot unify %s with a function",
+                  report_type(checker, callee));
 }
 
-// `f g(x)` passes `g` and then `x`.
-static void explain_bare_call(Checker *checker, Diagnostic *error, const Link *name,
-                              const Link *next) {
-    if (!error || !next->touches || !next->parenthesised || name->parenthesised ||
-        !name->operand->type || !type_is(name->operand->type, TYPE_FUNCTION))
-        return;
+// Whether two pieces look like the call `g(x)`, which after a function is two arguments.
+static bool looks_like_call(const Link *name, const Link *next) {
+    Type *type = name->operand->type;
+    return next->touches && next->parenthesised && !name->parenthesised && type &&
+           (type_is(type, TYPE_FUNCTION) || type_is(type, TYPE_ERROR));
+}
+
+static void explain_bare_call(Checker *checker, Diagnostic *error, Span name, Span operands) {
+    // It says more than the last note does.
+    if (error && error->note_count == DIAGNOSTIC_MAX_NOTES)
+        error->note_count--;
     REPORT_NOTE(
-        checker, error, span_join(name->span, next->span),
+        checker, error, span_join(name, operands),
         "this is two arguments; a call that is an argument needs parentheses, as in `f (sum(v))`");
 }
 
@@ -141,8 +145,6 @@ static void explain_argument(Checker *checker, Diagnostic *error, const Type *ca
             "this function takes its arguments one at a time: write `f a b`, not `f(a, b)`");
     else if (parameter->kind == TYPE_TUPLE && !type_is(type, TYPE_TUPLE) && more)
         REPORT_HINT(checker, error, "this function takes one tuple: write `f(a, b)`, not `f a b`");
-    if (more)
-        explain_bare_call(checker, error, argument, pieces->next);
 }
 
 // Returns the type of the call.
@@ -158,7 +160,8 @@ static Type *check_argument(Checker *checker, Type *callee, Span callee_span, co
     callee = type_resolve(callee);
     if (callee->kind != TYPE_FUNCTION) {
         if (callee->kind != TYPE_ERROR)
-            report_not_function(checker, callee_span, callee, argument);
+            explain_extra_argument(checker, report_not_function(checker, callee_span, callee),
+                                   callee, argument);
         // Brackets may have been meant as a subscript or a shape, and then hold ints.
         if (argument->operand->kind != EXPR_TENSOR)
             check_expr(checker, argument->operand);
@@ -169,6 +172,24 @@ static Type *check_argument(Checker *checker, Type *callee, Span callee_span, co
         return callee->items[1];
     explain_argument(checker, error, callee, argument, pieces);
     return checker->error;
+}
+
+// The same, with an eye on the next piece. If the two were meant as a call, the error comes from
+// passing the first, or from there being no function left to take the second.
+static Type *check_leading_argument(Checker *checker, Type *callee, Span callee_span,
+                                    const Link *argument, const Pieces *pieces) {
+    uint32_t errors = report_count(checker);
+    Type *type = check_argument(checker, callee, callee_span, argument, pieces);
+    if (pieces->next == pieces->end || !looks_like_call(argument, pieces->next))
+        return type;
+    if (type_is(argument->operand->type, TYPE_ERROR))
+        return checker->error;
+    Diagnostic *error = report_only_since(checker, errors);
+    TypeKind kind = type_resolve(type)->kind;
+    if (!error && kind != TYPE_FUNCTION && kind != TYPE_VARIABLE && kind != TYPE_ERROR)
+        error = report_not_function(checker, span_join(callee_span, argument->span), type);
+    explain_bare_call(checker, error, argument->span, pieces->next->span);
+    return error ? checker->error : type;
 }
 
 static bool wants_function(Type *callee) {
@@ -185,10 +206,16 @@ static Link read_callee(Checker *checker, const Expr *run, Pieces *pieces, Link 
     if (!check_is_builtin_name(callee.operand) || pieces->next == pieces->end)
         return callee;
     Link argument = read_argument(checker, pieces, builtin_form(first->builtin.id) == FORM_GRAD);
-    if (attach_operands(checker, first, &argument))
-        first->span = callee.span = span_join(callee.span, argument.span);
-    else
+    if (!attach_operands(checker, first, &argument)) {
         *unread = argument;
+        return callee;
+    }
+    first->span = callee.span = span_join(callee.span, argument.span);
+    uint32_t errors = report_count(checker);
+    check_expr(checker, first);
+    if (pieces->next < pieces->end && looks_like_call(&argument, pieces->next))
+        explain_bare_call(checker, report_only_since(checker, errors), argument.span,
+                          pieces->next->span);
     return callee;
 }
 
@@ -204,7 +231,8 @@ Type *check_apply(Checker *checker, Expr *run) {
     while ((argument.operand || pieces.next < pieces.end) && !context_exhausted(checker->context)) {
         if (!argument.operand)
             argument = read_argument(checker, &pieces, wants_function(type));
-        type = argument.type = check_argument(checker, type, callee.span, &argument, &pieces);
+        type = argument.type =
+            check_leading_argument(checker, type, callee.span, &argument, &pieces);
         argument.span = callee.span = span_join(callee.span, argument.span);
         links[count++] = argument;
         argument.operand = NULL;

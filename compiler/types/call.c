@@ -40,7 +40,7 @@ static void check_operand(Checker *checker, const Expr *call, Expr *operand, Typ
 static void check_conversion(Checker *checker, const Expr *call, Type *from, Type *to) {
     Expr *operand = operand_of(call, 0);
     if (type_is(check_expr(checker, operand), to->kind)) {
-        unify(checker, operand->type, from);
+        checker->mismatch = (Mismatch){MISMATCH_TYPE, type_resolve(operand->type), from};
         Diagnostic *error = report_mismatch(checker, operand->span);
         if (!report_default(checker, error, operand->type, from))
             REPORT_HINT(checker, error, "this needs no conversion");
@@ -135,13 +135,18 @@ static Type *check_map(Checker *checker, const Expr *call) {
 static void check_step(Checker *checker, const Expr *call, Type *result) {
     const Expr *start = operand_of(call, 1);
     Type *parameter = type_pair(checker, checker->integer, start->type);
-    Diagnostic *error =
+    uint32_t errors = report_count(checker);
+    Diagnostic *misfit =
         check_against(checker, operand_of(call, 2), type_function(checker, parameter, result));
+    // An int that turns up in the body, where a float was meant, has likely come from the state.
+    Diagnostic *error =
+        misfit || !report_mixes_numbers(checker) ? misfit : report_only_since(checker, errors);
     if (!error)
         return;
-    REPORT_NOTE(checker, error, start->span, "the state starts as %s",
+    REPORT_NOTE(checker, error, start->span,
+                "the function gets an int index and then the state, which starts as %s",
                 report_type(checker, start->type));
-    report_usage(checker, error, call->builtin.id);
+    report_usage(checker, misfit, call->builtin.id);
 }
 
 static Type *check_fold(Checker *checker, const Expr *call) {

@@ -244,10 +244,15 @@ Diagnostic *report(Checker *checker, const char *code, Span span, const char *fo
     PRINTF_LIKE(4, 5);
 #define REPORT_NOTE(checker, ...) diagnostic_note((checker)->context->diagnostics, __VA_ARGS__)
 #define REPORT_HINT(checker, ...) diagnostic_hint((checker)->context->diagnostics, __VA_ARGS__)
+uint32_t report_count(const Checker *checker);
+// The error that was reported since there were `count`, if there has been just one.
+Diagnostic *report_only_since(Checker *checker, uint32_t count);
 // A type as text for a message.
 const char *report_type(Checker *checker, Type *type);
 // The checker's `mismatch`, without notes.
 Diagnostic *report_mismatch(Checker *checker, Span span);
+// Whether the `mismatch` is between an int and a float.
+bool report_mixes_numbers(const Checker *checker);
 // Adds the likely cause of the mismatch: a default, an int for a float, or a missing argument.
 // `spans` are the one or two expressions that may be at fault.
 void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t count);
@@ -258,10 +263,12 @@ void report_unbound(Checker *checker, const Expr *name);
 
 // ---- export.c: types outside the checker
 
+enum { EXPORT_MAX_SHOWN = 200 };
+
 // The next variables to be named are 'a and 'n again.
 void export_forget_names(Checker *checker);
-// With `…` for what did not check or is too large to show.
-const char *export_text(Checker *checker, Type *type);
+// With `…` for what did not check, or lies beyond `nodes`, which is at most EXPORT_MAX_SHOWN.
+const char *export_text(Checker *checker, Type *type, uint32_t nodes);
 // NULL if a part did not check, or if the type is too large for a Signature.
 const Signature *export_signature(Checker *checker, Type *type);
 // The scheme that a signature stands for.

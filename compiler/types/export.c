@@ -2,8 +2,6 @@
 // larger than its graph, so each is cut off at a number of nodes, and at a depth.
 #include "compiler/types/checker.h"
 
-enum { MAX_SHOWN_NODES = 160 };
-
 typedef struct {
     Checker *checker;
     Signature *pool; // where nodes come from; NULL for the arena
@@ -28,9 +26,11 @@ static Signature export_variable(Checker *checker, Type *variable, bool is_dimen
 }
 
 static Signature *take_nodes(Exporter *exporter, uint32_t count) {
-    if (count > exporter->nodes_left || !context_spend(exporter->checker->context, count))
+    if (count > exporter->nodes_left)
         return NULL;
     exporter->nodes_left -= count;
+    // Text is short, and is free so that asking for it never makes a program too complex.
+    context_spend(exporter->checker->context, exporter->pool ? 0 : count * COST_VISIT);
     return exporter->pool ? exporter->pool + exporter->nodes_left
                           : ARENA_ARRAY(exporter->checker->arena, Signature, count);
 }
@@ -56,12 +56,12 @@ static Signature export_node(Exporter *exporter, Type *type, bool is_dimension, 
     return node;
 }
 
-const char *export_text(Checker *checker, Type *type) {
+const char *export_text(Checker *checker, Type *type, uint32_t nodes) {
     // A walk since the last text has overwritten the numbers.
     if (checker->names.visit != checker->visits || checker->visits == 0)
         export_forget_names(checker);
-    Signature pool[MAX_SHOWN_NODES];
-    Exporter exporter = {checker, pool, MAX_SHOWN_NODES, true};
+    Signature pool[EXPORT_MAX_SHOWN];
+    Exporter exporter = {checker, pool, nodes, true};
     Signature tree = export_node(&exporter, type, false, 0);
     checker->text.size = 0;
     signature_print(&checker->text, &tree);

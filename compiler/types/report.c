@@ -21,8 +21,16 @@ Diagnostic *report(Checker *checker, const char *code, Span span, const char *fo
     return diagnostic_report(diagnostics, code, span, "%s", message);
 }
 
+uint32_t report_count(const Checker *checker) {
+    return checker->context->diagnostics->count;
+}
+
+Diagnostic *report_only_since(Checker *checker, uint32_t count) {
+    return report_count(checker) == count + 1 ? &checker->context->diagnostics->items[count] : NULL;
+}
+
 const char *report_type(Checker *checker, Type *type) {
-    return checker->silent ? "" : export_text(checker, type);
+    return checker->silent ? "" : export_text(checker, type, EXPORT_MAX_SHOWN);
 }
 
 static Diagnostic *report_equality(Checker *checker, Span span, TypeKind kind) {
@@ -61,36 +69,37 @@ static const Span *default_of(Type *type) {
     return type->kind == TYPE_VARIABLE ? NULL : type->defaulted;
 }
 
-static const Binding *defaulted_parameter(const Checker *checker, const Span *origin) {
+// The name to annotate: a parameter that has the default's type, or else any name that has it.
+static const Binding *defaulted_name(const Checker *checker, const Span *origin) {
+    const Binding *found = NULL;
     LIST_EACH (item, checker->program->bindings) {
         const Binding *binding = *item;
-        if (binding->kind == COMPILER_BINDING_PARAMETER && binding->type &&
-            default_of(binding->type) == origin && binding->name.size <= MAX_QUOTED)
+        if (!binding->type || default_of(binding->type) != origin ||
+            binding->name.size > MAX_QUOTED)
+            continue;
+        if (binding->kind == COMPILER_BINDING_PARAMETER)
             return binding;
+        found = found ? found : binding;
     }
-    return NULL;
+    return found;
 }
 
-// The type to suggest for a parameter that a default made `found`, where `wanted` was needed.
+// The annotation that would have made `found` the type `wanted`. NULL if that is not plain.
 static const char *better_type(Checker *checker, const Type *parameter, const Type *found,
                                Type *wanted) {
-    bool is_same = wanted && parameter->kind == found->kind && parameter->count == found->count;
-    if (is_same && (type_is(wanted, TYPE_FLOAT) || type_is(wanted, TYPE_INT)))
-        return report_type(checker, wanted);
-    if (is_same && type_is(wanted, TYPE_TENSOR)) {
-        export_forget_names(checker);
-        return report_type(checker, type_of_rank(checker, type_resolve(wanted)->count));
-    }
-    return parameter->kind == TYPE_INT ? "float"
-           : parameter->count == 1     ? "tensor<float>['n, 'm]"
-                                       : "tensor<float>['n]";
+    if (!wanted || parameter->kind != found->kind || parameter->count != found->count)
+        return NULL;
+    wanted = type_resolve(wanted);
+    export_forget_names(checker);
+    return report_type(checker,
+                       wanted->kind == TYPE_TENSOR ? type_of_rank(checker, wanted->count) : wanted);
 }
 
 bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wanted) {
     const Span *origin = default_of(type);
     if (!error || !origin)
         return false;
-    const Binding *parameter = defaulted_parameter(checker, origin);
+    const Binding *parameter = defaulted_name(checker, origin);
     if (!parameter) {
         REPORT_NOTE(
             checker, error, *origin,
@@ -98,11 +107,14 @@ bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wante
         return true;
     }
     Type *chosen = type_resolve(parameter->type);
-    const char *was = report_type(checker, chosen);
+    const char *better = better_type(checker, chosen, type_resolve(type), wanted);
+    const char *advice =
+        better ? arena_format(checker->arena, "write `%.*s: %s`", TEXT_ARG(parameter->name), better)
+               : "annotate it with the type you mean";
+    export_forget_names(checker);
     REPORT_NOTE(checker, error, *origin,
-                "`%.*s` has no annotation, so here it took the default type %s; write `%.*s: %s`",
-                TEXT_ARG(parameter->name), was, TEXT_ARG(parameter->name),
-                better_type(checker, chosen, type_resolve(type), wanted));
+                "`%.*s` has no annotation, so here it took the default type %s; %s",
+                TEXT_ARG(parameter->name), report_type(checker, chosen), advice);
     return true;
 }
 
@@ -129,16 +141,17 @@ static void explain_conversion(Checker *checker, Diagnostic *error, const Span *
         "ints and floats never mix: `2` is an int and `2.0` a float, and `float(n)` and `int(x)` convert");
 }
 
-static bool is_pair(Mismatch mismatch, TypeKind a, TypeKind b) {
-    return (mismatch.a->kind == a && mismatch.b->kind == b) ||
-           (mismatch.a->kind == b && mismatch.b->kind == a);
+bool report_mixes_numbers(const Checker *checker) {
+    const Type *a = checker->mismatch.a, *b = checker->mismatch.b;
+    return a && ((a->kind == TYPE_INT && b->kind == TYPE_FLOAT) ||
+                 (a->kind == TYPE_FLOAT && b->kind == TYPE_INT));
 }
 
 void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t count) {
     Mismatch mismatch = checker->mismatch;
     if (!error || (mismatch.kind != MISMATCH_TYPE && mismatch.kind != MISMATCH_RANK))
         return;
-    bool of_numbers = is_pair(mismatch, TYPE_INT, TYPE_FLOAT);
+    bool of_numbers = report_mixes_numbers(checker);
     bool has_function = (mismatch.a->kind == TYPE_FUNCTION) != (mismatch.b->kind == TYPE_FUNCTION);
     bool may_be_default =
         of_numbers || mismatch.a->kind == TYPE_TENSOR || mismatch.b->kind == TYPE_TENSOR;
@@ -148,7 +161,7 @@ void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t
         return;
     if (of_numbers)
         explain_conversion(checker, error, spans, count);
-    else if (has_function && count > 1)
+    else if (has_function && count > 1 && spans[1].end)
         REPORT_HINT(
             checker, error,
             "a function here may lack an argument: `f(a, b)` passes one tuple where `f a b` passes two values, and `f -1` subtracts");

@@ -19,7 +19,7 @@ static void note_operands(Checker *checker, const Constraint *constraint, Diagno
     };
     bool has_two = constraint->operands[1] && constraint->spans[1].end;
     const char *const *role = roles[!has_two ? 0 : constraint->expr ? 2 : 1];
-    for (int i = 0; i <= has_two; i++)
+    for (int i = 0; i <= has_two && error; i++)
         if (!type_is(constraint->operands[i], TYPE_VARIABLE))
             REPORT_NOTE(checker, error, constraint->spans[i], "%s is %s", role[i],
                         report_type(checker, constraint->operands[i]));
@@ -96,7 +96,7 @@ Wait rule_needs_tensor(Checker *checker, Constraint *constraint, Type *found) {
         REPORT_HINT(
             checker, error,
             "to pass a tensor, put a space before its `[`; to subscript a call, write `(f x)[i]`");
-    else if (expr->kind == EXPR_SUBSCRIPT)
+    else if (expr->kind == EXPR_SUBSCRIPT && expr->subscript.tensor->kind != EXPR_SUBSCRIPT)
         REPORT_HINT(checker, error,
                     "`f x[i]` is `f (x[i])`; to subscript the result, write `(f x)[i]`");
     return WAIT_NOTHING;

@@ -249,6 +249,15 @@ Wait rule_broadcast(Checker *checker, Constraint *constraint) {
 
 // The `y`s of a scan. The operands are one `y` and the number of steps.
 Wait rule_stack(Checker *checker, Constraint *constraint) {
+    Type *output = rule_operand(constraint, 0);
+    if (!is_open(output) && output->kind != TYPE_FLOAT && output->kind != TYPE_TENSOR) {
+        Diagnostic *error =
+            rule_fail(checker, constraint, "type-mismatch",
+                      "Cannot unify %s with float or a tensor", report_type(checker, output));
+        REPORT_HINT(checker, error,
+                    "in the `(state, y)` of each step, `y` is stacked into a tensor");
+        return WAIT_NOTHING;
+    }
     Wait wait = drop_axis(checker, constraint, rule_result(checker, constraint),
                           constraint->operands[0], 0);
     const Type *stack = rule_result(checker, constraint);

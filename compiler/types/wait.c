@@ -198,7 +198,10 @@ static Type *default_type(Checker *checker, const Constraint *constraint) {
         constraint->open_rank > open->least_rank ? constraint->open_rank : open->least_rank;
     Type *type = constraint->wait == WAIT_RANK ? type_of_rank(checker, rank)
                                                : type_new(checker, is_real ? TYPE_FLOAT : TYPE_INT);
-    type->defaulted = &constraint->span;
+    // A span of its own tells this default from another of the same operation.
+    Span *origin = ARENA_NEW(checker->arena, Span);
+    *origin = constraint->span;
+    type->defaulted = origin;
     return type;
 }
 
