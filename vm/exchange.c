@@ -1,0 +1,129 @@
+#include "vm/exchange.h"
+
+#include <string.h>
+
+#include "base/datum.h"
+#include "vm/tensor/tensor.h"
+
+// Either way between our order and a datum's. buffer_add_double would be a call for each element.
+static void swap_bytes(char *to, const char *from, size_t size) {
+    for (size_t offset = 0; offset < size; offset += sizeof(double)) {
+        uint64_t bits;
+        memcpy(&bits, from + offset, sizeof bits);
+        bits = __builtin_bswap64(bits);
+        memcpy(to + offset, &bits, sizeof bits);
+    }
+}
+
+void exchange_read_elements(double *elements, Text bytes) {
+    swap_bytes((char *)elements, bytes.data, bytes.size);
+}
+
+static Value read_string(Machine *m, Text bytes) {
+    String *string = heap_allocate(&m->heap, sizeof(String) + bytes.size);
+    if (!string)
+        return machine_stop(m, VM_MEMORY_LIMIT);
+    string->object = (Object){{1}, TAG_STRING, (uint32_t)bytes.size};
+    memcpy(string->bytes, bytes.data, bytes.size);
+    return value_object(&string->object);
+}
+
+static Value read_tensor(Machine *m, const Datum *datum) {
+    Tensor *tensor = tensor_new(m, &datum->shape);
+    if (tensor)
+        exchange_read_elements(tensor->elements, datum->bytes);
+    return value_tensor(tensor);
+}
+
+static Value read_value(Machine *m, Reader *reader, unsigned depth);
+
+static Value read_tuple(Machine *m, Reader *reader, uint32_t count, unsigned depth) {
+    bool fits = count <= heap_room(&m->heap) / sizeof(Value);
+    Record *tuple = fits ? record_new(&m->heap, NULL, count) : NULL;
+    if (!tuple)
+        return machine_stop(m, VM_MEMORY_LIMIT);
+    for (uint32_t i = 0; i < count; i++)
+        if (value_failed(tuple->items[i] = read_value(m, reader, depth + 1)))
+            return VALUE_NONE;
+    return value_object(&tuple->object);
+}
+
+static Value read_value(Machine *m, Reader *reader, unsigned depth) {
+    Datum datum;
+    if (depth > DATUM_MAX_DEPTH || !datum_read(reader, &datum))
+        return machine_stop(m, VM_BAD_INPUT);
+    switch (datum.kind) {
+    case DATUM_UNIT: return VALUE_UNIT;
+    case DATUM_BOOL: return value_bool(datum.integer);
+    case DATUM_INT: return value_int(datum.integer);
+    case DATUM_FLOAT: return value_float(datum.real);
+    case DATUM_STRING: return read_string(m, datum.bytes);
+    case DATUM_TENSOR: return read_tensor(m, &datum);
+    case DATUM_TUPLE: return read_tuple(m, reader, datum.count, depth);
+    case DATUM_FUNCTION: break;
+    }
+    return machine_stop(m, VM_BAD_INPUT);
+}
+
+Value exchange_read(Machine *m, Reader *reader) {
+    return read_value(m, reader, 0);
+}
+
+static void write_head(Buffer *out, Value value) {
+    Datum datum = {.kind = DATUM_UNIT};
+    switch ((Tag)value.tag) {
+    case TAG_UNIT:
+    case TAG_NONE: break;
+    case TAG_INT: datum = (Datum){DATUM_INT, .integer = value.integer}; break;
+    case TAG_BOOL: datum = (Datum){DATUM_BOOL, .integer = value.integer}; break;
+    case TAG_FLOAT: datum = (Datum){DATUM_FLOAT, .real = value.real}; break;
+    case TAG_STRING:
+        datum = (Datum){DATUM_STRING, .bytes = {value.string->bytes, value.object->count}};
+        break;
+    case TAG_TENSOR: datum = (Datum){DATUM_TENSOR, .shape = value.tensor->shape}; break;
+    case TAG_TUPLE: datum = (Datum){DATUM_TUPLE, .count = value.object->count}; break;
+    case TAG_CLOSURE: datum.kind = DATUM_FUNCTION; break;
+    }
+    datum_write(out, &datum);
+}
+
+// False if the value is too deep.
+static bool write_value(Buffer *out, Value value, unsigned depth) {
+    if (depth > DATUM_MAX_DEPTH)
+        return false;
+    write_head(out, value);
+    if (value.tag == TAG_TENSOR) {
+        size_t size = value.tensor->count * sizeof(double);
+        char *space = buffer_extend(out, size);
+        if (space)
+            swap_bytes(space, (const char *)value.tensor->elements, size);
+    }
+    for (uint32_t i = 0; value.tag == TAG_TUPLE && i < value.object->count && !out->failed; i++)
+        if (!write_value(out, value.record->items[i], depth + 1))
+            return false;
+    return true;
+}
+
+// With no limit on output, a buffer has the limit on memory.
+static bool check_overflow(Machine *m, const Buffer *buffer) {
+    if (buffer->failed)
+        machine_stop(m, buffer->limit == m->heap.limit ? VM_MEMORY_LIMIT : VM_OUTPUT_LIMIT);
+    return !machine_has_failed(m);
+}
+
+bool exchange_write(Machine *m, Buffer *out, Value value) {
+    if (!write_value(out, value, 0))
+        machine_fail(m, "too-deep", "Tuples nest more than %d deep", DATUM_MAX_DEPTH);
+    return check_overflow(m, out);
+}
+
+bool exchange_print(Machine *m, Value value) {
+    Buffer *output = &m->result->output, datum = {.limit = m->heap.limit};
+    if (exchange_write(m, &datum, value)) {
+        Reader reader = reader_of(buffer_text(&datum));
+        datum_display(output, &reader, false);
+        buffer_add_char(output, '\n');
+    }
+    buffer_free(&datum);
+    return check_overflow(m, output);
+}

@@ -1,0 +1,69 @@
+#include "vm/frames.h"
+
+#include <string.h>
+
+bool frames_reserve(Machine *m, size_t size) {
+    size_t before = m->stack ? (size_t)(m->stack_end - m->stack) : 0, capacity = before;
+    size_t base = m->stack ? (size_t)(m->base - m->stack) : 0, needed = base + size / REGISTER_SIZE;
+    if (needed <= capacity)
+        return true;
+    Value *stack = heap_grow_array(&m->heap, m->stack, &capacity, needed, sizeof(Value));
+    if (!stack) {
+        machine_stop(m, VM_MEMORY_LIMIT);
+        return false;
+    }
+    memset(stack + before, 0, (capacity - before) * sizeof(Value));
+    m->stack = stack;
+    m->stack_end = stack + capacity;
+    m->base = stack + base;
+    return true;
+}
+
+bool frames_prepare(Machine *m, Routine *routine, size_t distance, const void *const *addresses) {
+    return (routine->code || translate(m, routine, addresses)) &&
+           frames_reserve(m, distance + routine->reach);
+}
+
+static size_t pad_arguments(Machine *m, size_t first, uint32_t count, uint32_t arity) {
+    size_t distance = (first + arity) * REGISTER_SIZE;
+    if (!frames_reserve(m, distance))
+        return 0;
+    Value *arguments = m->base + first;
+    for (uint32_t i = count; i < arity; i++)
+        arguments[i] = VALUE_UNIT;
+    for (uint32_t i = arity; i < count; i++) {
+        value_release(&m->heap, arguments[i]);
+        arguments[i] = VALUE_UNIT;
+    }
+    return distance;
+}
+
+size_t frames_fit_arguments(Machine *m, const Function *function, size_t distance, uint32_t count) {
+    size_t first = distance / REGISTER_SIZE - count;
+    if (function->program->file.version == 1)
+        return pad_arguments(m, first, count, function->arity);
+    if (count != function->arity) {
+        machine_fail(m, "wrong-arity", "Expected %u argument%s, got %u", function->arity,
+                     function->arity == 1 ? "" : "s", count);
+        return 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        SlotKind kind = chunk_slot_kind(function->chunk, i);
+        if (kind != SLOT_ANY && !machine_check(m, m->base[first + i], (Tag)kind))
+            return 0;
+    }
+    return distance;
+}
+
+void frames_locate(Machine *m, const Op *op) {
+    enum { MAX_FRAMES = 1000 }; // each costs a search of the program
+    if (location_is_known(m->result->location))
+        return;
+    const Value *link = m->base;
+    for (int i = 0; op && i < MAX_FRAMES; i++) {
+        if (program_locate(m->program, op, &m->result->location))
+            return;
+        op = link->call;
+        link -= link->node / REGISTER_SIZE;
+    }
+}

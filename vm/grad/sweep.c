@@ -1,0 +1,318 @@
+// The way back along a segment of the tape.
+//
+// A segment is *closed* if it refers to no node before its mark. No outer `grad` can then depend on
+// it, so its sweep computes plain numbers, and the segment goes. The sweep of an open one is itself
+// traced, and all of it stays for the outer `grad` to differentiate.
+#include "vm/grad/rules.h"
+#include "vm/grad/tape.h"
+#include "vm/tensor/tensor.h"
+
+typedef struct {
+    Machine *machine;
+    uint32_t mark, first_step, end;
+    uint32_t *adjoint_nodes; // for an open segment, the node of each node's adjoint; else NULL
+} Sweep;
+
+// Tracing moves the tape, so a pointer to a node does not outlive a computation.
+static Node *node_at(const Sweep *s, uint32_t index) {
+    return &s->machine->tape.nodes[index];
+}
+
+static bool wants(const Sweep *s, uint32_t index) {
+    return index > s->mark && node_at(s, index)->is_wanted;
+}
+
+// A unit if there is none.
+static Value take_adjoint(const Sweep *s, uint32_t index) {
+    Node *node = node_at(s, index);
+    if (node->adjoint_kind == ADJOINT_NONE)
+        return VALUE_UNIT;
+    Value adjoint = node->adjoint_kind == ADJOINT_FLOAT ? value_float(node->adjoint.real)
+                                                        : value_tensor(node->adjoint.tensor);
+    node->adjoint_kind = ADJOINT_NONE;
+    adjoint.node = s->adjoint_nodes ? s->adjoint_nodes[index - s->mark] : 0;
+    return adjoint;
+}
+
+static bool put_adjoint(const Sweep *s, uint32_t index, Value adjoint) {
+    if (value_failed(adjoint))
+        return false;
+    Node *node = node_at(s, index);
+    node->adjoint_kind = adjoint.tag == TAG_TENSOR ? ADJOINT_TENSOR : ADJOINT_FLOAT;
+    if (adjoint.tag == TAG_TENSOR)
+        node->adjoint.tensor = adjoint.tensor;
+    else
+        node->adjoint.real = adjoint.real;
+    if (s->adjoint_nodes)
+        s->adjoint_nodes[index - s->mark] = adjoint.node;
+    return true;
+}
+
+// ---- Which nodes matter
+
+static bool depends(const Sweep *s, uint32_t operand, bool *is_open) {
+    *is_open |= operand && operand < s->mark;
+    return wants(s, operand);
+}
+
+// Finds the nodes that depend on this segment's own leaves, and not only on those of an outer or
+// an inner `grad`: a rule that is applied needlessly could fail. Returns whether it is open.
+static bool find_wanted(const Sweep *s) {
+    bool is_open = false;
+    for (uint32_t index = s->mark + 1; index < s->end; index++) {
+        Node *node = node_at(s, index);
+        bool is_wanted = index < s->first_step;
+        if (node->kind == NODE_RECORD) {
+            const Record *record = (const Record *)node->object;
+            for (uint32_t i = 0; i + 1 < record->object.count; i++)
+                if (derivative_flows(node->op, i))
+                    is_wanted |= depends(s, record->items[i].node, &is_open);
+        } else if (node->kind != NODE_MARK) {
+            is_wanted |= depends(s, node->left, &is_open);
+            is_wanted |= depends(s, node->right, &is_open);
+        }
+        node->is_wanted = is_wanted;
+    }
+    return is_open;
+}
+
+// ---- Any node, by the general rules
+
+static Value with_node(Value value, uint32_t node) {
+    value.node = node;
+    return value;
+}
+
+// Spells out a compact node's step, with `operands` for storage.
+static RecordedStep step_of(const Node *node, uint32_t index, Value operands[3]) {
+    RecordedStep step = {(Opcode)node->kind, .operands = operands, .count = 2};
+    if (node->kind == NODE_RECORD) {
+        const Record *record = (const Record *)node->object;
+        uint32_t count = record->object.count - 1;
+        return (RecordedStep){node->op, node->number, record->items, count,
+                              .result = record->items[count]};
+    }
+    if (node->kind == NODE_LEAF) { // a copy, which is a sum with a constant
+        step.op = OP_TADD;
+        operands[0] = with_node(node->object ? VALUE_UNIT : value_float(0), node->left);
+        operands[1] = value_float(0);
+    } else if (node->kind == OP_INDEX) {
+        operands[0] = with_node(value_object(node->object), node->left);
+        operands[1] = value_int((int64_t)node->position);
+    } else if (node->kind == OP_INDEX_ADD) {
+        operands[0] = with_node(VALUE_UNIT, node->left);
+        operands[1] = with_node(value_float(0), node->right);
+        operands[step.count++] = value_int((int64_t)node->position);
+    } else {
+        step.count = opcode_table[step.op].pops;
+        operands[0] = with_node(value_float(node->x), node->left);
+        operands[1] = with_node(value_float(node->y), node->right);
+        double result = step.count == 2 ? scalar_value(step.op, node->x, node->y) : node->y;
+        step.result = with_node(value_float(result), index);
+    }
+    return step;
+}
+
+static bool gains(const Sweep *s, const RecordedStep *step, uint32_t operand) {
+    return wants(s, step->operands[operand].node) && derivative_flows(step->op, operand);
+}
+
+// Operands go from last to first, and the first to gain takes the gradient's reference. That lets
+// the gradient of a tensor which a loop fills pass down the loop without being copied.
+static bool propagate(const Sweep *s, uint32_t index) {
+    Value storage[3], gradient = take_adjoint(s, index);
+    RecordedStep step = step_of(node_at(s, index), index, storage);
+    step.is_traced = s->adjoint_nodes;
+    uint32_t first = 0;
+    while (first < step.count && !gains(s, &step, first))
+        first++;
+    if (first == step.count)
+        value_release(&s->machine->heap, gradient);
+    for (uint32_t i = step.count; i-- > first;) {
+        if (i > first && !gains(s, &step, i))
+            continue;
+        uint32_t target = step.operands[i].node;
+        Value share = i > first ? value_retain(gradient) : gradient;
+        Value total = rules_accumulate(s->machine, &step, i, share, take_adjoint(s, target));
+        if (!put_adjoint(s, target, total))
+            return false;
+    }
+    return true;
+}
+
+// ---- The commonest nodes of a closed segment, without a call
+
+ALWAYS_INLINE void add_float(Node *node, double gain) {
+    node->adjoint.real = node->adjoint_kind ? node->adjoint.real + gain : gain;
+    node->adjoint_kind = ADJOINT_FLOAT;
+}
+
+ALWAYS_INLINE bool takes_float(const Node *nodes, uint32_t index) {
+    return index && nodes[index].is_wanted && nodes[index].adjoint_kind != ADJOINT_TENSOR;
+}
+
+ALWAYS_INLINE double compute(Opcode op, double x, double y, Fault *fault) {
+    if (UNLIKELY(scalar_fault(op, x, y)) && !*fault)
+        *fault = scalar_fault(op, x, y);
+    return scalar_value(op, x, y);
+}
+
+// False if the node is of another kind.
+ALWAYS_INLINE bool propagate_scalar(Node *nodes, const Node *node, Fault *fault) {
+    double g = node->adjoint.real, x = node->x, y = node->y;
+    uint32_t left = node->left, right = node->right;
+    switch ((int)node->kind) {
+#define F(name, p, q) compute(OP_##name, p, q, fault)
+#define G(name, p) compute(OP_##name, p, 0, fault)
+#define K(number) (number)
+#define NONE 0
+#define DERIVATIVE(name, for_x, for_y)                                                    \
+    case OP_##name: {                                                                     \
+        bool is_binary = opcode_has_two_operands(OP_##name);                              \
+        __attribute__((unused)) double r = is_binary ? scalar_value(OP_##name, x, y) : y; \
+        if (is_binary && takes_float(nodes, right))                                       \
+            add_float(&nodes[right], for_y);                                              \
+        if (takes_float(nodes, left))                                                     \
+            add_float(&nodes[left], for_x);                                               \
+        return true;                                                                      \
+    }
+#include "bytecode/derivatives.def"
+    default: return false;
+    }
+}
+
+// The element that a subscript named, in a node's adjoint. NULL if there is no such thing yet.
+ALWAYS_INLINE double *adjoint_element(const Node *node, size_t position) {
+    bool exists = node->adjoint_kind == ADJOINT_TENSOR && position < node->adjoint.tensor->count;
+    return exists ? &node->adjoint.tensor->elements[position] : NULL;
+}
+
+ALWAYS_INLINE bool propagate_index(Node *nodes, const Node *node) {
+    double *element = adjoint_element(&nodes[node->left], node->position);
+    if (!element || nodes[node->left].adjoint.tensor->object.references > 1)
+        return false;
+    *element += node->adjoint.real;
+    return true;
+}
+
+ALWAYS_INLINE bool propagate_index_add(Node *nodes, const Node *node) {
+    const double *element = adjoint_element(node, node->position);
+    Node *before = &nodes[node->left];
+    if (!element || !node->left || !before->is_wanted || before->adjoint_kind)
+        return false;
+    if (takes_float(nodes, node->right))
+        add_float(&nodes[node->right], *element);
+    before->adjoint = node->adjoint;
+    before->adjoint_kind = ADJOINT_TENSOR;
+    return true;
+}
+
+static void release_node(Heap *heap, const Node *node) {
+    bool has_object =
+        node->kind == NODE_RECORD || node->kind == NODE_LEAF || node->kind == OP_INDEX;
+    if (has_object && node->object)
+        object_release(heap, node->object);
+}
+
+static bool sweep_closed(const Sweep *s) {
+    Node *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
+    Fault fault = FAULT_NONE;
+    for (Node *node = nodes + s->end; node-- > nodes + s->first_step && !fault;) {
+        bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
+        if (is_float && propagate_scalar(nodes, node, &fault))
+            continue;
+        bool is_done = !node->adjoint_kind ||
+                       (node->kind == OP_INDEX && is_float && propagate_index(nodes, node)) ||
+                       (node->kind == OP_INDEX_ADD && propagate_index_add(nodes, node));
+        if (!is_done && !propagate(s, (uint32_t)(node - nodes)))
+            return false;
+        release_node(&s->machine->heap, node);
+    }
+    if (fault)
+        machine_fault(s->machine, fault);
+    return !fault;
+}
+
+static bool sweep_open(const Sweep *s) {
+    for (uint32_t index = s->end; index-- > s->first_step;)
+        if (node_at(s, index)->adjoint_kind && !propagate(s, index))
+            return false;
+    return true;
+}
+
+// ---- The end of a segment
+
+static Value gradient_of(const Sweep *s, uint32_t leaf) {
+    Value adjoint = take_adjoint(s, leaf);
+    Object *like = node_at(s, leaf)->object;
+    if (adjoint.tag != TAG_UNIT)
+        return adjoint;
+    return like ? tensor_broadcast(s->machine, value_float(0), value_object(like), AXIS_ALL)
+                : value_float(0);
+}
+
+static Value collect(const Sweep *s, Value result) {
+    Record *tuple = record_new(&s->machine->heap, NULL, s->first_step - s->mark);
+    if (!tuple)
+        return machine_stop(s->machine, VM_MEMORY_LIMIT);
+    tuple->items[0] = result;
+    for (uint32_t leaf = s->mark + 1; leaf < s->first_step; leaf++)
+        if (value_failed(tuple->items[leaf - s->mark] = gradient_of(s, leaf)))
+            return VALUE_NONE;
+    return value_object(&tuple->object);
+}
+
+static void seed(const Sweep *s, Value result) {
+    if (wants(s, result.node))
+        put_adjoint(s, result.node, value_float(1));
+}
+
+static Value finish_closed(const Sweep *s, Value result) {
+    Machine *m = s->machine;
+    seed(s, result);
+    if (!sweep_closed(s))
+        return VALUE_NONE;
+    Value tuple = collect(s, with_node(result, result.node < s->mark ? result.node : 0));
+    for (uint32_t leaf = s->mark + 1; leaf < s->first_step; leaf++)
+        release_node(&m->heap, node_at(s, leaf));
+    m->tape.count = s->mark;
+    return tuple;
+}
+
+static Value finish_open(Sweep *s, Value result) {
+    Machine *m = s->machine;
+    size_t size = (s->end - s->mark) * sizeof *s->adjoint_nodes;
+    if (!(s->adjoint_nodes = heap_allocate(&m->heap, size)))
+        return machine_stop(m, VM_MEMORY_LIMIT);
+    seed(s, result);
+    Value tuple = sweep_open(s) ? collect(s, result) : VALUE_NONE;
+    heap_free(&m->heap, s->adjoint_nodes, size);
+    m->tape.has_inner_grads = true;
+    return tuple;
+}
+
+// The next `grad` will reuse the tape's memory, unless that is too much to keep from other uses.
+static void stop_recording(Machine *m) {
+    enum { KEPT_SHARE = 4 };
+    Tape *tape = &m->tape;
+    tape->is_recording = tape->has_inner_grads = false;
+    if (tape->capacity * sizeof(Node) > m->heap.limit / KEPT_SHARE) {
+        heap_free_array(&m->heap, tape->nodes, tape->capacity, sizeof(Node));
+        *tape = (Tape){0};
+    }
+}
+
+Value tape_finish(Machine *m, Value result) {
+    if (!machine_check(m, result, TAG_FLOAT))
+        return VALUE_NONE;
+    Tape *tape = &m->tape;
+    Node mark = tape->nodes[tape->mark];
+    Sweep s = {m, tape->mark, tape->mark + 1 + (uint32_t)mark.position, .end = tape->count};
+    bool is_nested = s.mark > 0;
+    bool is_open = (is_nested || tape->has_inner_grads) && find_wanted(&s);
+    Value tuple = is_open ? finish_open(&s, result) : finish_closed(&s, result);
+    tape->mark = mark.left;
+    if (!is_nested)
+        stop_recording(m);
+    return tuple;
+}

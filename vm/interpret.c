@@ -1,0 +1,448 @@
+// The interpreter: one function, with a label for each row of handlers.def. Each op holds its
+// handler's address, and each handler ends in a jump of its own, for the processor to predict.
+#include <string.h>
+
+#include "vm/frames.h"
+#include "vm/grad/tape.h"
+#include "vm/operate.h"
+#include "vm/tensor/tensor.h"
+
+#define AT(distance) ((Value *)((char *)base + (distance)))
+#define A AT(ip->a)
+#define B AT(ip->b)
+#define C AT(ip->c)
+#define D AT(ip->d)
+
+#define GO(target)           \
+    do {                     \
+        ip = (target);       \
+        goto *(ip->address); \
+    } while (0)
+#define NEXT GO(ip + 1)
+#define BRANCH_IF(condition)                        \
+    if (condition)                                  \
+        GO((const Op *)((const char *)ip + ip->a)); \
+    NEXT
+
+#define REQUIRE(condition)      \
+    if (UNLIKELY(!(condition))) \
+    goto failed
+#define REQUIRE_NO_FAULT(expression)                    \
+    if (UNLIKELY((fault = (expression)) != FAULT_NONE)) \
+    goto faulted
+#define REQUIRE_TAG(value, expected)           \
+    if (UNLIKELY((value).tag != (expected))) { \
+        machine_check(m, value, expected);     \
+        goto failed;                           \
+    }
+// For a call that may move the stack.
+#define REQUIRE_MOVING(condition)   \
+    do {                            \
+        m->base = base;             \
+        bool succeeded = condition; \
+        base = m->base;             \
+        REQUIRE(succeeded);         \
+    } while (0)
+
+#define DELIVER(expression)                        \
+    do {                                           \
+        Value delivered = expression;              \
+        if (delivered.tag == ip->flag) {           \
+            store(A, delivered);                   \
+            NEXT;                                  \
+        }                                          \
+        if (UNLIKELY(ip->flag != TAG_NONE))        \
+            REQUIRE_TAG(delivered, (Tag)ip->flag); \
+        Value replaced = load(A);                  \
+        store(A, delivered);                       \
+        value_release(&m->heap, replaced);         \
+        NEXT;                                      \
+    } while (0)
+#define DELIVER_UNLESS_FAILED(expression) \
+    do {                                  \
+        Value outcome = expression;       \
+        REQUIRE(!value_failed(outcome));  \
+        DELIVER(outcome);                 \
+    } while (0)
+
+// Moves to a new frame, whose closure register is still to be set.
+#define PUSH_FRAME(routine, distance)                                         \
+    do {                                                                      \
+        if (UNLIKELY((routine)->reach > room_above(m, AT(distance))))         \
+            REQUIRE_MOVING(frames_prepare(m, routine, distance, addresses));  \
+        base = AT(distance);                                                  \
+        store(base, (Value){.head = (uint64_t)(distance) << 32, .call = ip}); \
+    } while (0)
+#define POP_FRAME()                        \
+    do {                                   \
+        ip = base->call;                   \
+        base = AT(-(ptrdiff_t)base->node); \
+    } while (0)
+#define FIT_ARGUMENTS(function, distance)                                                     \
+    if (UNLIKELY((function)->arity != ip->argument_count || (function)->needs & ~ip->proves)) \
+    REQUIRE_MOVING(((distance) = frames_fit_arguments(m, function, distance, ip->argument_count)))
+
+// A register is written in halves, so it is read in halves: a processor cannot forward two stores
+// to one wide load, and stalls.
+ALWAYS_INLINE Value load(const Value *from) {
+    return (Value){.head = from->head, .integer = from->integer};
+}
+
+ALWAYS_INLINE void store(Value *to, Value value) {
+    to->head = value.head;
+    to->integer = value.integer;
+}
+
+ALWAYS_INLINE void store_float(Value *to, double real) {
+    to->head = TAG_FLOAT;
+    to->real = real;
+}
+
+ALWAYS_INLINE Value take(Value *from) {
+    Value value = load(from);
+    from->head = TAG_UNIT;
+    return value;
+}
+
+ALWAYS_INLINE void empty(Machine *m, Value *slot) {
+    if (value_is_object(*slot))
+        object_release(&m->heap, take(slot).object);
+}
+
+ALWAYS_INLINE void empty_listed(Machine *m, Value *base, const Op *ip) {
+    for (int32_t i = 0; i < ip->c; i++)
+        empty(m, AT(ip->registers[i]));
+}
+
+ALWAYS_INLINE size_t room_above(const Machine *m, const Value *base) {
+    return (size_t)((const char *)m->stack_end - (const char *)base);
+}
+
+// Exact for every int that is not negative (Granlund and Montgomery, 1994).
+ALWAYS_INLINE int64_t divide_by_reciprocal(int64_t x, const Op *ip) {
+    if (UNLIKELY(x < 0))
+        return x / (uint32_t)ip->c;
+    return (int64_t)((uint64_t)((unsigned __int128)(uint64_t)x * (uint64_t)ip->integer >> 64) >>
+                     ip->flag);
+}
+
+// These give SIZE_MAX unless the subscripts are right, and leave the message to the general path.
+ALWAYS_INLINE size_t position_of_one(const Value *tensor, int64_t i) {
+    return tensor->tag == TAG_TENSOR && (uint64_t)i < tensor->tensor->count ? (size_t)i : SIZE_MAX;
+}
+
+ALWAYS_INLINE size_t position_of_two(const Value *tensor, int64_t i, int64_t j) {
+    if (tensor->tag != TAG_TENSOR)
+        return SIZE_MAX;
+    const Shape *shape = &tensor->tensor->shape;
+    bool fits = shape->rank == 2 && (uint64_t)i < (uint64_t)shape->dims[0] &&
+                (uint64_t)j < (uint64_t)shape->dims[1];
+    return fits ? (size_t)(i * shape->dims[1] + j) : SIZE_MAX;
+}
+
+static __attribute__((noinline)) Value index_slowly(Machine *m, Value *base, const Op *ip,
+                                                    uint32_t count) {
+    Value operands[] = {ip->flag ? take(B) : value_retain(*B), *C, count == 2 ? *D : VALUE_UNIT};
+    return operate(m, OP_INDEX, 0, operands, 1 + count);
+}
+
+static __attribute__((noinline)) Value index_add_slowly(Machine *m, Value *base, const Op *ip,
+                                                        uint32_t count) {
+    Value operands[] = {take(A), *B, *C, count == 2 ? *D : VALUE_UNIT};
+    return operate(m, OP_INDEX_ADD, 0, operands, 2 + count);
+}
+
+static void tie(Record *closure, uint32_t self) {
+    Value *slot = &closure->items[self];
+    memmove(slot + 1, slot, (closure->object.count - 1 - self) * sizeof(Value));
+    *slot = value_object(&closure->object);
+}
+
+Value interpret(Machine *m, Value callee, const Value *argument) {
+    static const void *const addresses[HANDLER_COUNT] = {
+#define HANDLER(name) &&do_##name,
+#include "vm/handlers.def"
+    };
+
+    // The bottom frame holds an empty link, the argument and the callee.
+    enum { FIRST = REGISTER_SIZE, SECOND = 2 * REGISTER_SIZE, BOTTOM_SIZE = 3 * REGISTER_SIZE };
+    const int32_t callee_at = argument ? SECOND : FIRST;
+    const Op start[] = {
+        {{&&do_CALL_TAKING}, FIRST, callee_at, callee_at, TAG_NONE, .argument_count = !!argument},
+        {{&&do_HALT}, .b = FIRST},
+    };
+    m->base = m->stack;
+    if (!frames_reserve(m, BOTTOM_SIZE))
+        return VALUE_NONE;
+    Value *base = m->base;
+    *AT(FIRST) = argument ? *argument : VALUE_UNIT;
+    *AT(callee_at) = callee;
+    const Op *ip;
+    Fault fault;
+    GO(start);
+
+    // clang-format off
+#define TEST(name, condition)                                       \
+    do_IF_##name: BRANCH_IF(condition);                             \
+    do_UNLESS_##name: BRANCH_IF(!(condition));                      \
+    do_IS_##name: store(A, value_bool((condition) != ip->flag)); NEXT;
+#define COMPARISON(name, is)                                        \
+    TEST(INT_##name, B->integer is C->integer)                      \
+    TEST(INT_##name##_K, B->integer is ip->integer)                 \
+    TEST(FLOAT_##name, B->real is C->real)                          \
+    TEST(FLOAT_##name##_K, B->real is ip->real)
+    COMPARISONS(COMPARISON)
+    TEST(BOTH, (B->integer & C->integer) != 0)
+    TEST(EITHER, (B->integer | C->integer) != 0)
+    TEST(TRUE, B->integer != 0)
+
+#define LOOP(name, bound)                                           \
+    do_##name: {                                                    \
+        int64_t next;                                               \
+        REQUIRE_NO_FAULT(scalar_integer(OP_IADD, B->integer, 1, &next)); \
+        B->integer = next;                                          \
+        BRANCH_IF(next < (bound));                                  \
+    }
+    LOOP(LOOP, C->integer)
+    LOOP(LOOP_K, ip->integer)
+do_JUMP: GO((const Op *)((const char *)ip + ip->a));
+
+do_MOVE: store(A, load(B)); NEXT;
+do_MOVE_TWO: store(A, load(B)); store(C, load(D)); NEXT;
+do_SCALAR: store(A, (Value){.head = (uint32_t)ip->c, .integer = ip->integer}); NEXT;
+do_CONSTANT: DELIVER(value_retain((Value){.head = (uint32_t)ip->c, .integer = ip->integer}));
+do_COPY: DELIVER(value_retain(load(B)));
+do_TAKE: DELIVER(take(B));
+do_DROP_LOCALS: empty_listed(m, base, ip); NEXT;
+do_CHECK: REQUIRE_TAG(*B, (uint32_t)ip->c); NEXT;
+do_DROP:
+    for (int32_t i = 0; i < ip->c; i++)
+        empty(m, B + i);
+    NEXT;
+
+#define INTEGER(name, opcode, x, y)                                 \
+    do_##name: {                                                    \
+        int64_t result;                                             \
+        REQUIRE_NO_FAULT(scalar_integer(opcode, x, y, &result));    \
+        store(A, value_int(result));                                \
+        NEXT;                                                       \
+    }
+    INTEGER(IADD, OP_IADD, B->integer, C->integer)
+    INTEGER(ISUB, OP_ISUB, B->integer, C->integer)
+    INTEGER(IMUL, OP_IMUL, B->integer, C->integer)
+    INTEGER(IDIV, OP_IDIV, B->integer, C->integer)
+    INTEGER(IMOD, OP_IMOD, B->integer, C->integer)
+    INTEGER(INEG, OP_INEG, B->integer, 0)
+    INTEGER(IABS, OP_IABS, B->integer, 0)
+    INTEGER(IADD_K, OP_IADD, B->integer, ip->integer)
+    INTEGER(IMUL_K, OP_IMUL, B->integer, ip->integer)
+    INTEGER(K_ISUB, OP_ISUB, ip->integer, B->integer)
+do_IDIV_SHIFT:
+    store(A, value_int((B->integer + (B->integer >> 63 & ip->integer)) >> ip->flag));
+    NEXT;
+do_IMOD_MASK:
+    store(A, value_int(LIKELY(B->integer >= 0) ? B->integer & ip->integer
+                                               : B->integer % (ip->integer + 1)));
+    NEXT;
+do_IDIV_RECIPROCAL: store(A, value_int(divide_by_reciprocal(B->integer, ip))); NEXT;
+do_IMOD_RECIPROCAL:
+    store(A, value_int(B->integer - divide_by_reciprocal(B->integer, ip) * (uint32_t)ip->c));
+    NEXT;
+do_TO_FLOAT: store_float(A, (double)B->integer); NEXT;
+do_TO_INT: {
+    int64_t result;
+    REQUIRE_NO_FAULT(scalar_truncate(B->real, &result));
+    store(A, value_int(result));
+    NEXT;
+}
+
+#define ELEMENTWISE(name, ...)                                              \
+    do_##name:                                                              \
+        REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
+        store_float(A, scalar_value(OP_##name, B->real, C->real));          \
+        NEXT;                                                               \
+    do_TRACED_##name: {                                                     \
+        REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
+        double result = scalar_value(OP_##name, B->real, C->real);          \
+        REQUIRE(tape_make_room(m));                                         \
+        uint64_t node = tape_add_scalar(&m->tape, OP_##name, B, C, result); \
+        A->head = TAG_FLOAT | node << 32;                                   \
+        A->real = result;                                                   \
+        NEXT;                                                               \
+    }
+#include "bytecode/elementwise.def"
+do_ADD_K: store_float(A, B->real + ip->real); NEXT;
+do_MULTIPLY_K: store_float(A, B->real * ip->real); NEXT;
+do_DIVIDE_K: store_float(A, B->real / ip->real); NEXT;
+do_K_SUBTRACT: store_float(A, ip->real - B->real); NEXT;
+do_K_DIVIDE:
+    REQUIRE_NO_FAULT(scalar_fault(OP_TDIV, ip->real, B->real));
+    store_float(A, ip->real / B->real);
+    NEXT;
+do_PRODUCT_PLUS: store_float(A, B->real * C->real + D->real); NEXT;
+do_PRODUCT_MINUS: store_float(A, B->real * C->real - D->real); NEXT;
+do_MINUS_PRODUCT: store_float(A, D->real - B->real * C->real); NEXT;
+do_PRODUCT_PLUS_K: store_float(A, B->real * C->real + ip->real); NEXT;
+do_SCALED_PLUS: store_float(A, B->real * ip->real + C->real); NEXT;
+do_SCALED_MINUS: store_float(A, B->real * ip->real - C->real); NEXT;
+
+#define SUBSCRIPTS(suffix, count, position_in)                                          \
+    do_INDEX##suffix: {                                                                 \
+        size_t position = position_in(B);                                               \
+        if (LIKELY(position != SIZE_MAX && !B->node)) {                                 \
+            double element = B->tensor->elements[position];                             \
+            if (ip->flag)                                                               \
+                empty(m, B);                                                            \
+            store_float(A, element);                                                    \
+            NEXT;                                                                       \
+        }                                                                               \
+        Value element = index_slowly(m, base, ip, count);                               \
+        REQUIRE(!value_failed(element));                                                \
+        store(A, element);                                                              \
+        NEXT;                                                                           \
+    }                                                                                   \
+    do_INDEX_ADD##suffix: {                                                             \
+        size_t position = position_in(A);                                               \
+        if (LIKELY(position != SIZE_MAX && !(A->node | B->node) &&                      \
+                   A->object->references == 1)) {                                       \
+            A->tensor->elements[position] += B->real;                                   \
+            NEXT;                                                                       \
+        }                                                                               \
+        Value tensor = index_add_slowly(m, base, ip, count);                            \
+        REQUIRE(!value_failed(tensor));                                                 \
+        store(A, tensor);                                                               \
+        NEXT;                                                                           \
+    }
+#define BY_ONE(tensor) position_of_one(tensor, C->integer)
+#define BY_TWO(tensor) position_of_two(tensor, C->integer, D->integer)
+    SUBSCRIPTS(, 1, BY_ONE)
+    SUBSCRIPTS(_TWO, 2, BY_TWO)
+
+do_OPERATE: DELIVER_UNLESS_FAILED(operate(m, ip->opcode, ip->number, B, (uint32_t)ip->c));
+do_FUSED: DELIVER_UNLESS_FAILED(fusion_run(m, ip->plan, B));
+do_TIE: tie(B->record, (uint32_t)ip->c); NEXT;
+do_CAPTURE: DELIVER(value_retain(load(&AT(REGISTER_CLOSURE)->record->items[ip->c])));
+do_SELF: DELIVER(value_retain(value_object(AT(REGISTER_CLOSURE)->object)));
+do_LOAD_GLOBAL: DELIVER_UNLESS_FAILED(machine_load_global(m, (uint32_t)ip->c));
+do_STORE_GLOBAL: REQUIRE(machine_store_global(m, (uint32_t)ip->c, take(B))); NEXT;
+do_BEGIN_GRAD: REQUIRE(tape_begin(m, B, (uint32_t)ip->c)); NEXT;
+do_END_GRAD: DELIVER_UNLESS_FAILED(tape_finish(m, take(B)));
+    // clang-format on
+
+do_OPERATE_ON_TWO : {
+    Value operands[2];
+    store(&operands[0], value_retain(load(B)));
+    store(&operands[1], value_retain(load(C)));
+    DELIVER_UNLESS_FAILED(operate(m, ip->opcode, ip->number, operands, 2));
+}
+
+do_RECORD : {
+    Record *record = record_new(&m->heap, ip->function, (uint32_t)ip->c);
+    if (UNLIKELY(!record)) {
+        machine_stop(m, VM_MEMORY_LIMIT);
+        goto failed;
+    }
+    Value *items = B;
+    for (int32_t i = 0, count = ip->c; i < count; i++)
+        store(&record->items[i], take(&items[i]));
+    DELIVER(value_object(&record->object));
+}
+
+do_FIELD : {
+    REQUIRE_TAG(*B, TAG_TUPLE);
+    if (UNLIKELY((uint32_t)ip->c >= B->object->count)) {
+        machine_fail(m, "wrong-type", "A tuple of %u has no item %d", B->object->count, ip->c);
+        goto failed;
+    }
+    Value item = value_retain(load(&B->record->items[ip->c]));
+    if (ip->integer)
+        empty(m, B);
+    DELIVER(item);
+}
+
+do_CALL_FUNCTION : {
+    size_t distance = (uint32_t)ip->b;
+    PUSH_FRAME(ip->routine, distance);
+    GO(ip->routine->code);
+}
+
+do_CALL_SELF : {
+    size_t distance = (uint32_t)ip->b;
+    Record *closure = AT(REGISTER_CLOSURE)->record;
+    PUSH_FRAME(ip->routine, distance);
+    store(AT(REGISTER_CLOSURE), (Value){.head = TAG_UNIT, .record = closure});
+    GO(ip->routine->code);
+}
+
+// A closure without captures is immortal, so a frame that has no register for it just forgets it.
+#define CALL_CLOSURE(fetch, is_owned)                                                   \
+    REQUIRE_TAG(*C, TAG_CLOSURE);                                                       \
+    Record *closure = fetch(C).record;                                                  \
+    Routine *routine = &closure->function->routines[m->tape.is_recording];              \
+    size_t distance = (uint32_t)ip->b;                                                  \
+    FIT_ARGUMENTS(closure->function, distance);                                         \
+    Value kept = {.head = (is_owned) && closure->object.count ? TAG_CLOSURE : TAG_UNIT, \
+                  .record = closure}
+
+do_CALL : {
+    CALL_CLOSURE(load, false);
+    PUSH_FRAME(routine, distance);
+    store(AT(REGISTER_CLOSURE), kept);
+    GO(routine->code);
+}
+
+do_CALL_TAKING : {
+    CALL_CLOSURE(take, true);
+    PUSH_FRAME(routine, distance);
+    store(AT(REGISTER_CLOSURE), kept);
+    GO(routine->code);
+}
+
+do_TAIL_CALL : {
+    CALL_CLOSURE(take, true);
+    if (UNLIKELY(routine->reach > room_above(m, AT(distance))))
+        REQUIRE_MOVING(frames_prepare(m, routine, distance, addresses));
+    ptrdiff_t arity = closure->function->arity;
+    Value link = load(base), *from = AT(distance) - arity, *to = base - ip->a;
+    for (ptrdiff_t i = 0; i < arity; i++)
+        store(&to[i], take(&from[i]));
+    link.head += (uint64_t)((arity - ip->a) * REGISTER_SIZE) << 32;
+    base = to + arity;
+    store(base, link);
+    store(AT(REGISTER_CLOSURE), kept);
+    GO(routine->code);
+}
+
+do_RETURN_SCALAR : {
+    Value result = load(B);
+    POP_FRAME();
+    DELIVER(result);
+}
+
+do_RETURN : {
+    Value result = take(B);
+    empty_listed(m, base, ip);
+    POP_FRAME();
+    DELIVER(result);
+}
+
+do_POLL:
+    if (LIKELY(!*m->interrupt))
+        NEXT;
+    machine_stop(m, VM_INTERRUPTED);
+    goto failed;
+
+do_HALT:
+    return take(B);
+
+do_FAIL:
+    machine_fail(m, "unsupported", "%s", ip->message);
+    goto failed;
+
+faulted:
+    machine_fault(m, fault);
+failed:
+    m->base = base;
+    frames_locate(m, ip);
+    return VALUE_NONE;
+}

@@ -1,0 +1,79 @@
+// The state of one run, and the ways in which it fails.
+//
+// A failure is recorded here, once, and then passed up as VALUE_NONE, NULL or false. Nothing is
+// released on the way: the run's whole heap goes.
+#pragma once
+
+#include "bytecode/scalar.h"
+#include "vm/value.h"
+#include "vm/vm.h"
+
+typedef struct Node Node;
+typedef struct Program Program;
+
+// What `grad` has recorded. See grad/tape.h.
+typedef struct {
+    Node *nodes;
+    size_t count, capacity;
+    uint32_t mark;        // where the innermost running `grad` began
+    bool is_recording;    // some `grad` is running
+    bool has_inner_grads; // a finished `grad` has left its nodes here
+} Tape;
+
+typedef struct {
+    Value value;
+    uint64_t run; // that stored it; 0 if none has
+} Global;
+
+typedef struct {
+    Global *items;
+    size_t capacity;
+    uint64_t run; // the current one, counting from 1
+} Globals;
+
+typedef struct {
+    Value *stack, *stack_end;
+    Value *base; // of the current frame, whenever the interpreter calls out or stops
+    Tape tape;
+    Heap heap;
+    Program *program;
+    Globals *globals;
+    bool has_stored_globals;
+    const volatile sig_atomic_t *interrupt;
+    VmResult *result;
+} Machine;
+
+#define MACHINE_COLD __attribute__((cold))
+
+// Each records a failure and returns VALUE_NONE.
+MACHINE_COLD Value machine_stop(Machine *m, VmStatus status);
+MACHINE_COLD Value machine_fail(Machine *m, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+MACHINE_COLD Value machine_fault(Machine *m, Fault fault);
+MACHINE_COLD Value machine_expected(Machine *m, const char *wanted, Value found);
+// "Invalid shapes for dot: 2x3 and 4x2". `second` may be NULL.
+MACHINE_COLD Value machine_bad_shapes(Machine *m, const char *operation, const Shape *first,
+                                      const Shape *second);
+
+static inline bool machine_has_failed(const Machine *m) {
+    return m->result->status != VM_OK;
+}
+
+static inline bool machine_check(Machine *m, Value value, Tag tag) {
+    if (UNLIKELY(value.tag != tag))
+        machine_expected(m, tag_name(tag), value);
+    return value.tag == tag;
+}
+
+// Unlike opcode_table, this is a constant when the opcode is.
+ALWAYS_INLINE bool opcode_has_two_operands(Opcode op) {
+    static const uint8_t pops[] = {
+#define OPCODE(name, format, count, ...) count,
+#include "bytecode/opcodes.def"
+    };
+    return pops[op] == 2;
+}
+
+Value machine_load_global(Machine *m, uint32_t index);
+// Takes over the reference.
+bool machine_store_global(Machine *m, uint32_t index, Value value);

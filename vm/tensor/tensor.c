@@ -1,0 +1,108 @@
+// Making tensors, and reading the shapes that every kernel starts from.
+#include "vm/tensor/tensor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+ALWAYS_INLINE Tensor *allocate(Machine *m, size_t count) {
+    Tensor *tensor = heap_allocate(&m->heap, sizeof(Tensor) + count * sizeof(double));
+    if (UNLIKELY(!tensor)) {
+        machine_stop(m, VM_MEMORY_LIMIT);
+        return NULL;
+    }
+    tensor->object = (Object){{1}, TAG_TENSOR, 0};
+    tensor->count = count;
+    return tensor;
+}
+
+static Value fail_too_large(Machine *m) {
+    return machine_fail(m, "invalid-size", "Tensor size overflows");
+}
+
+Tensor *tensor_new(Machine *m, const Shape *shape) {
+    int64_t count;
+    if (!shape_count(shape, &count)) {
+        fail_too_large(m);
+        return NULL;
+    }
+    if ((uint64_t)count > m->heap.limit / sizeof(double)) {
+        machine_stop(m, VM_MEMORY_LIMIT);
+        return NULL;
+    }
+    Tensor *tensor = allocate(m, (size_t)count);
+    if (tensor)
+        tensor->shape = *shape;
+    return tensor;
+}
+
+Tensor *tensor_new_like(Machine *m, const Tensor *like) {
+    Tensor *tensor = allocate(m, like->count);
+    if (tensor)
+        tensor->shape = like->shape;
+    return tensor;
+}
+
+Tensor *tensor_new_vector(Machine *m, size_t count) {
+    return tensor_new(m, &(Shape){1, {(int64_t)count}});
+}
+
+Tensor *tensor_unshare(Machine *m, Tensor *tensor) {
+    if (tensor->object.references == 1)
+        return value_retain(value_tensor(tensor)).tensor;
+    Tensor *copy = tensor_new_like(m, tensor);
+    if (copy)
+        memcpy(copy->elements, tensor->elements, tensor->count * sizeof(double));
+    return copy;
+}
+
+Value tensor_finish(Machine *m, Tensor *tensor) {
+    if (!tensor || tensor->shape.rank > 0)
+        return value_tensor(tensor);
+    double element = tensor->elements[0];
+    object_release(&m->heap, &tensor->object);
+    return value_float(element);
+}
+
+bool tensor_view(Machine *m, const Value *value, View *view) {
+    static const Shape scalar = {0};
+    if (value->tag == TAG_TENSOR)
+        *view = (View){&value->tensor->shape, value->tensor->elements, value->tensor->count};
+    else
+        *view = (View){&scalar, &value->real, 1};
+    if (!value_is_number(*value))
+        machine_expected(m, "float or tensor", *value);
+    return value_is_number(*value);
+}
+
+bool tensor_read_sizes(Machine *m, const Value *sizes, uint32_t rank, Shape *shape) {
+    *shape = (Shape){.rank = rank};
+    if (rank > SHAPE_MAX_RANK)
+        machine_fail(m, "invalid-shape", "A tensor has at most %d axes", SHAPE_MAX_RANK);
+    for (uint32_t axis = 0; axis < rank && !machine_has_failed(m); axis++)
+        if (machine_check(m, sizes[axis], TAG_INT) && (shape->dims[axis] = sizes[axis].integer) < 0)
+            machine_fail(m, "invalid-size", "Negative size %" PRId64, shape->dims[axis]);
+    int64_t count;
+    if (!machine_has_failed(m) && !shape_count(shape, &count))
+        fail_too_large(m);
+    return !machine_has_failed(m);
+}
+
+bool tensor_split(Machine *m, const Shape *shape, int32_t axis, AxisSplit *split) {
+    *split = (AxisSplit){.blocks = 1, .length = 1, .width = 1};
+    if (axis != AXIS_ALL && (uint32_t)axis >= shape->rank) {
+        machine_fail(m, "invalid-shape", "A tensor of rank %u has no axis %d", shape->rank, axis);
+        return false;
+    }
+    for (int32_t i = 0; i < (int32_t)shape->rank; i++) {
+        if (axis == AXIS_ALL || i == axis) {
+            split->length *= (size_t)shape->dims[i];
+        } else {
+            *(i < axis ? &split->blocks : &split->width) *= (size_t)shape->dims[i];
+            split->rest.dims[split->rest.rank++] = shape->dims[i];
+        }
+    }
+    // An empty tensor may have a vast number of blocks, and nothing to do in any.
+    if (split->width == 0)
+        split->blocks = 0;
+    return true;
+}

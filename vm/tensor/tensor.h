@@ -1,0 +1,103 @@
+// The instructions on tensors. Each checks the kinds and shapes of its operands, borrows them, and
+// returns a new reference or VALUE_NONE. The caller is about to release the operands, so one that
+// has no other reference may be overwritten and returned. A float stands for a tensor of rank 0.
+#pragma once
+
+#include "bytecode/fusion.h"
+#include "vm/machine.h"
+
+// Compiles a loop for each width of vector, to be chosen when the program starts.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+// ---- tensor.c
+
+// The shape has been checked and has a rank. The elements are not set. NULL if the run has failed.
+Tensor *tensor_new(Machine *m, const Shape *shape);
+Tensor *tensor_new_like(Machine *m, const Tensor *like);
+Tensor *tensor_new_vector(Machine *m, size_t count);
+// A new reference to the tensor if it has no other owner, and otherwise a copy.
+Tensor *tensor_unshare(Machine *m, Tensor *tensor);
+// Takes over the reference. A tensor of rank 0, which only a kernel may hold, becomes its float.
+Value tensor_finish(Machine *m, Tensor *tensor);
+
+// A float or a tensor as a tensor.
+typedef struct {
+    const Shape *shape;
+    const double *elements;
+    size_t count;
+} View;
+
+// It points into `value`.
+bool tensor_view(Machine *m, const Value *value, View *view);
+bool tensor_read_sizes(Machine *m, const Value *sizes, uint32_t rank, Shape *shape);
+
+// A shape as blocks of `length` rows of `width` elements, where rows lie along one axis.
+typedef struct {
+    size_t blocks, length, width;
+    Shape rest; // without that axis
+} AxisSplit;
+
+// AXIS_ALL makes one row of each element.
+bool tensor_split(Machine *m, const Shape *shape, int32_t axis, AxisSplit *split);
+
+// ---- arrange.c
+
+Value tensor_create(Machine *m, const Value *elements, uint32_t count);
+Value tensor_fill(Machine *m, Value element, const Value *sizes, uint32_t rank);
+Value tensor_size(Machine *m, Value x, int32_t axis);
+Value tensor_reshape(Machine *m, Value x, const Value *sizes, uint32_t rank);
+Value tensor_reshape_like(Machine *m, Value x, Value like);
+Value tensor_broadcast(Machine *m, Value x, Value like, int32_t axis);
+Value tensor_transpose(Machine *m, Value x);
+Value tensor_concat(Machine *m, Value x, Value y);
+
+// ---- subscript.c
+
+// One index counts through all the elements. Otherwise there is one for each axis.
+bool tensor_locate(Machine *m, Value x, const Value *indices, uint32_t count, size_t *position);
+Value tensor_index(Machine *m, Value x, const Value *indices, uint32_t count);
+Value tensor_index_add(Machine *m, Value x, Value addend, const Value *indices, uint32_t count);
+// `bounds` has a start and a length for each of some leading axes.
+Value tensor_slice(Machine *m, Value x, const Value *bounds, uint32_t count);
+Value tensor_slice_add(Machine *m, Value x, Value addend, const Value *bounds, uint32_t count);
+
+// ---- elementwise.c
+
+// An operand of an element-wise loop.
+typedef struct {
+    const double *elements;
+    bool is_repeated; // it is one float, for every position
+} Lane;
+
+// At most one lane is repeated, and an instruction of one operand is given it twice. `out` may be
+// either operand. It fails if any element does.
+Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count);
+Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y);
+
+// ---- fused.c
+
+typedef struct FusionPlan FusionPlan;
+
+// The plan for a verified payload of FUSED, which lasts as long as the program.
+const FusionPlan *fusion_plan(Machine *m, Program *program, Text payload);
+// Unlike the rest it uses up its inputs, as `operate` does.
+Value fusion_run(Machine *m, const FusionPlan *plan, Value *inputs);
+
+// ---- reduce.c
+
+Value tensor_reduce(Machine *m, Opcode op, Value x, int32_t axis);
+Value tensor_softmax(Machine *m, Value x, int32_t axis);
+Value tensor_find_extreme(Machine *m, Opcode op, Value x);
+
+// ---- product.c
+
+Value tensor_dot(Machine *m, Value x, Value y, int32_t flags);
+Value tensor_outer(Machine *m, Value x, Value y);
+
+// ---- random.c
+
+Value tensor_random(Machine *m, Opcode op, Value seed, const Value *sizes, uint32_t rank);

@@ -1,0 +1,42 @@
+#include "vm/value.h"
+
+// Frees an object that refers to no other, and puts any other on the list of the dead.
+ALWAYS_INLINE Record *bury(Heap *heap, Object *object, Record *dead) {
+    if (object->tag >= TAG_TUPLE) {
+        object->next_dead = dead;
+        return (Record *)object;
+    }
+    heap_free(heap, object,
+              object->tag == TAG_TENSOR
+                  ? sizeof(Tensor) + ((Tensor *)object)->count * sizeof(double)
+                  : sizeof(String) + object->count);
+    return dead;
+}
+
+void object_free(Heap *heap, Object *object) {
+    for (Record *dead = bury(heap, object, NULL); dead;) {
+        Record *record = dead;
+        dead = record->object.next_dead;
+        for (uint32_t i = 0; i < record->object.count; i++) {
+            const Value *item = &record->items[i];
+            if (value_is_object(*item) && item->record != record && --item->object->references == 0)
+                dead = bury(heap, item->object, dead);
+        }
+        heap_free(heap, record, sizeof(Record) + record->object.count * sizeof(Value));
+    }
+}
+
+const char *tag_name(Tag tag) {
+    switch (tag) {
+    case TAG_UNIT:
+    case TAG_NONE: break;
+    case TAG_INT: return "int";
+    case TAG_FLOAT: return "float";
+    case TAG_BOOL: return "bool";
+    case TAG_STRING: return "string";
+    case TAG_TENSOR: return "tensor";
+    case TAG_TUPLE: return "tuple";
+    case TAG_CLOSURE: return "function";
+    }
+    return "unit";
+}

@@ -1,0 +1,96 @@
+#include "vm/vm.h"
+
+#include <stdlib.h>
+
+#include "base/datum.h"
+#include "vm/code.h"
+#include "vm/exchange.h"
+
+struct Vm {
+    Globals globals;
+    Program *programs; // that the globals may refer to, latest first
+};
+
+Vm *vm_create(void) {
+    return calloc(1, sizeof(Vm));
+}
+
+void vm_destroy(Vm *vm) {
+    if (!vm)
+        return;
+    while (vm->programs) {
+        Program *program = vm->programs;
+        vm->programs = program->previous;
+        program_free(program);
+    }
+    free(vm->globals.items);
+    free(vm);
+}
+
+static bool arguments_are_well_formed(Text arguments) {
+    Reader reader = reader_of(arguments);
+    while (reader.rest.size)
+        datum_skip(&reader);
+    return !reader.failed;
+}
+
+static Value evaluate(Machine *m, Text arguments) {
+    if (!arguments_are_well_formed(arguments))
+        return machine_stop(m, VM_BAD_INPUT);
+    Value value = function_closure(m, &m->program->functions[m->program->file.entry]);
+    if (!value_failed(value))
+        value = interpret(m, value, NULL);
+    for (Reader reader = reader_of(arguments); reader.rest.size && !value_failed(value);) {
+        Value argument = exchange_read(m, &reader);
+        value = value_failed(argument) ? argument : interpret(m, value, &argument);
+    }
+    return value;
+}
+
+// The program keeps its run's heap, and the VM keeps the program.
+static bool keep_run(Vm *vm, Machine *m) {
+    heap_drop_spares(&m->heap);
+    if (!(m->program->heap = program_allocate(m, m->program, 1, sizeof(Heap))))
+        return false;
+    *m->program->heap = m->heap;
+    m->program->previous = vm->programs;
+    vm->programs = m->program;
+    return true;
+}
+
+static void discard_run(Vm *vm, Machine *m) {
+    for (size_t i = 0; m->has_stored_globals && i < vm->globals.capacity; i++)
+        if (vm->globals.items[i].run == vm->globals.run)
+            vm->globals.items[i].run = 0;
+    heap_destroy(&m->heap);
+    program_free(m->program);
+}
+
+void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *result) {
+    size_t memory = limits.memory_bytes < SIZE_MAX / 4 ? limits.memory_bytes : SIZE_MAX / 4;
+    size_t output = limits.output_bytes ? limits.output_bytes : memory;
+    *result = (VmResult){.value.limit = output, .output.limit = output};
+    Machine m = {.heap.limit = memory,
+                 .globals = &vm->globals,
+                 .interrupt = limits.interrupt,
+                 .result = result};
+    vm->globals.run++;
+    for (Program *program = vm->programs; program; program = program->previous)
+        if (program->polls != !!limits.interrupt)
+            program_reset(program, limits.interrupt);
+
+    Value value = program_load(&m, bytecode) ? evaluate(&m, arguments) : VALUE_NONE;
+    bool succeeded = !value_failed(value) && exchange_write(&m, &result->value, value);
+    result->peak_memory = m.heap.peak;
+    free(m.stack);
+    free(m.tape.nodes);
+    if (!(succeeded && m.has_stored_globals && keep_run(vm, &m)))
+        discard_run(vm, &m);
+    if (result->status != VM_OK)
+        buffer_free(&result->value);
+}
+
+void vm_result_free(VmResult *result) {
+    buffer_free(&result->value);
+    buffer_free(&result->output);
+}
