@@ -43,6 +43,7 @@ Value operate_untraced(Machine *m, Opcode op, int32_t number, const Value *opera
     case OP_INEQ: return equality(m, x, y, op == OP_IEQ);
     case OP_PRINT: return exchange_print(m, x) ? value_retain(x) : VALUE_NONE;
     case OP_REQUIRE_STEPS: return require_steps(m, x);
+    case OP_TO_FLOAT: return machine_check(m, x, TAG_INT) ? value_float(x.integer) : VALUE_NONE;
     case OP_DOT: return tensor_dot(m, x, y, number);
     case OP_OUTER: return tensor_outer(m, x, y);
     case OP_SUM:

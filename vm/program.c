@@ -66,7 +66,7 @@ bool program_load(Machine *m, Text bytes) {
     return true;
 }
 
-void program_free(Program *program) {
+void program_destroy(Program *program) {
     if (!program)
         return;
     if (program->heap)

@@ -48,7 +48,7 @@ static inline uint32_t parameter_bit(uint32_t index, SlotKind kind) {
 
 // Sets `m->program`, even when it fails.
 bool program_load(Machine *m, Text bytes);
-void program_free(Program *program);
+void program_destroy(Program *program);
 
 // Has every function translated afresh, with or without polling.
 void program_reset(Program *program, bool polls);

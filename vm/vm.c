@@ -21,7 +21,7 @@ void vm_destroy(Vm *vm) {
     while (vm->programs) {
         Program *program = vm->programs;
         vm->programs = program->previous;
-        program_free(program);
+        program_destroy(program);
     }
     free(vm->globals.items);
     free(vm);
@@ -63,7 +63,7 @@ static void discard_run(Vm *vm, Machine *m) {
         if (vm->globals.items[i].run == vm->globals.run)
             vm->globals.items[i].run = 0;
     heap_destroy(&m->heap);
-    program_free(m->program);
+    program_destroy(m->program);
 }
 
 void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *result) {
