@@ -330,7 +330,7 @@ Program program_generate(Recipe recipe) {
     return program;
 }
 
-void program_free(Program *program) {
+void generate_free(Program *program) {
     buffer_free(&program->source);
     buffer_free(&program->arguments);
 }

@@ -12,14 +12,14 @@ typedef struct {
     double deviation; // float literals are off by this fraction, and all else is unchanged
 } Recipe;
 
-// Its owner calls program_free.
+// Its owner calls generate_free.
 typedef struct {
     Buffer source;    // a function of the recipe's parameters
     Buffer arguments; // a datum for each
 } Program;
 
 Program program_generate(Recipe recipe);
-void program_free(Program *program);
+void generate_free(Program *program);
 
 // Writes it as a language test that lacks only its expectation.
 void program_describe(Buffer *out, const Program *program);

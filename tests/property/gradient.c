@@ -127,6 +127,6 @@ Verdict property_gradient(uint64_t seed) {
     for (size_t level = 0; level < COUNT_OF(trial.gradients); level++)
         outcome_free(&trial.gradients[level]);
     buffer_free(&gradient.source);
-    program_free(&function);
+    generate_free(&function);
     return verdict;
 }

@@ -26,7 +26,7 @@ static bool is_ill_conditioned(Recipe recipe, const Outcome *plain) {
     Outcome moved = run(&program, false);
     bool ill = !agree(plain, &moved, false);
     outcome_free(&moved);
-    program_free(&program);
+    generate_free(&program);
     return ill;
 }
 
@@ -54,7 +54,7 @@ static Verdict compare_levels(Recipe recipe) {
     Verdict verdict = judge(recipe, &plain, &optimized);
     outcome_free(&plain);
     outcome_free(&optimized);
-    program_free(&program);
+    generate_free(&program);
     return verdict;
 }
 
