@@ -7,6 +7,7 @@
 #include "tests/property/property.h"
 
 enum { MAX_COORDINATES = 8 }; // of a larger parameter, this many are checked, evenly spread
+enum { MAX_DRAWS = 3 };
 
 static const double step = 1e-5;
 static const double slack = 1e-6;     // for the error of a central difference
@@ -111,7 +112,7 @@ static Verdict judge(const Trial *trial) {
     return check_coordinates(trial);
 }
 
-Verdict property_gradient(uint64_t seed) {
+static Verdict check_function(uint64_t seed) {
     Program function = program_generate(
         (Recipe){seed, .parameters = "D", .result = "f", .banned = FORM_SENSITIVE | FORM_MAY_FAIL});
     Program gradient = {.arguments = function.arguments};
@@ -128,5 +129,13 @@ Verdict property_gradient(uint64_t seed) {
         outcome_free(&trial.gradients[level]);
     buffer_free(&gradient.source);
     generate_free(&function);
+    return verdict;
+}
+
+// About half of all random functions ignore their parameter, so such a draw is followed by another.
+Verdict property_gradient(uint64_t seed) {
+    Verdict verdict = VERDICT_TRIVIAL;
+    for (uint64_t draw = 0; draw < MAX_DRAWS && verdict == VERDICT_TRIVIAL; draw++)
+        verdict = check_function(seed + (draw << 32));
     return verdict;
 }
