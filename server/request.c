@@ -74,6 +74,8 @@ static bool read_optimize(Parser *p, const json_t *value) {
 
 // `*limit` is the server's until the request lowers it.
 static bool lower_limit(Parser *p, const char *name, const json_t *value, uint32_t *limit) {
+    if (json_is_string(value))
+        return REFUSE(p, "`%s` must be a number, not a string", name);
     double wanted = json_number_value(value);
     if (!json_is_number(value) || wanted < 1 || wanted > *limit || wanted != (uint32_t)wanted)
         return REFUSE(p, "`%s` must be a whole number from 1 to this server's maximum of %u", name,

@@ -82,6 +82,7 @@ class Requests(Case):
         for name, value in wrong.items():
             with self.subTest(name):
                 self.assert_bad("/run", {"source": "1", name: value}, f"`{name}`")
+        self.assert_bad("/run", {"source": "1", "time_ms": "100"}, "not a string")
         self.assert_bad("/run", {"source": "1", "time_ms": 5001}, "maximum of 5000")
         self.assert_bad("/run", {"source": "1", "memory_mb": 257}, "maximum of 256")
         self.assert_bad("/run?time_ms=5", {"source": "1", "time_ms": 6}, "twice")
