@@ -63,6 +63,7 @@ typedef struct {
 
 static const Character characters[] = {
     {0, 0, "a NUL byte", "if the file is UTF-16, save it as UTF-8"},
+    {0x1B, 0x1B, "a terminal escape", "this looks like coloured output; save the plain text"},
     {'#', '#', NULL, "comments are written `// …` or `/* … */`"},
     {'@', '@', NULL, "write `dot(a, b)` for a matrix product"},
     {'^', '^', NULL, "there is no power operator: write `pow(x, 2.0)`"},

@@ -14,10 +14,10 @@ static const struct {
 };
 
 // Collisions are charged for, so words chosen to collide run out of budget rather than of time.
-static Symbol **find_slot(Symbols *symbols, Text word, uint64_t hash) {
+static SymbolSlot *find_slot(Symbols *symbols, const Text *word, uint64_t hash) {
     for (uint64_t at = hash ^ hash >> 32;; at++) {
-        Symbol **slot = &symbols->slots[at & (symbols->capacity - 1)];
-        if (!*slot || ((*slot)->hash == hash && text_equal((*slot)->text, word)))
+        SymbolSlot *slot = &symbols->slots[at & (symbols->capacity - 1)];
+        if (!slot->symbol || (slot->hash == hash && text_equal(slot->symbol->text, *word)))
             return slot;
         context_spend(symbols->context, 1);
     }
@@ -26,27 +26,27 @@ static Symbol **find_slot(Symbols *symbols, Text word, uint64_t hash) {
 static bool grow(Symbols *symbols) {
     Symbols old = *symbols;
     uint32_t capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
-    Symbol **slots = ARENA_ARRAY(symbols->context->arena, Symbol *, capacity);
+    SymbolSlot *slots = ARENA_ARRAY(symbols->context->arena, SymbolSlot, capacity);
     if (!slots)
         return false;
     symbols->slots = slots;
     symbols->capacity = capacity;
     for (uint32_t i = 0; i < old.capacity && !context_exhausted(symbols->context); i++)
-        if (old.slots[i])
-            *find_slot(symbols, old.slots[i]->text, old.slots[i]->hash) = old.slots[i];
+        if (old.slots[i].symbol)
+            *find_slot(symbols, &old.slots[i].symbol->text, old.slots[i].hash) = old.slots[i];
     return true;
 }
 
 Symbol *symbols_intern(Symbols *symbols, Text word) {
     uint64_t hash = text_hash(word);
     bool has_room = symbols->count < symbols->capacity / 2 || grow(symbols);
-    Symbol **slot = has_room ? find_slot(symbols, word, hash) : NULL;
-    if (slot && *slot)
-        return *slot;
+    SymbolSlot *slot = has_room ? find_slot(symbols, &word, hash) : NULL;
+    if (slot && slot->symbol)
+        return slot->symbol;
     Symbol *symbol = ARENA_NEW(symbols->context->arena, Symbol);
-    *symbol = (Symbol){.text = word, .hash = hash, .token = TOKEN_NAME};
+    *symbol = (Symbol){.text = word, .token = TOKEN_NAME};
     if (slot) {
-        *slot = symbol;
+        *slot = (SymbolSlot){hash, symbol};
         symbols->count++;
     }
     return symbol;

@@ -35,7 +35,6 @@ typedef enum {
 
 typedef struct {
     Text text;
-    uint64_t hash;
     TokenKind token;
     Builtin builtin;
     bool is_builtin;
@@ -46,10 +45,16 @@ typedef struct {
     Annotation *as_type, *as_size;
 } Symbol;
 
+// The hash is here so that passing over a slot does not fetch its symbol from memory.
+typedef struct {
+    uint64_t hash;
+    Symbol *symbol;
+} SymbolSlot;
+
 // In the context's arena. The words borrow their text.
 typedef struct {
     Context *context;
-    Symbol **slots;
+    SymbolSlot *slots;
     uint32_t count, capacity;
 } Symbols;
 

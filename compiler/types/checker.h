@@ -242,6 +242,8 @@ static inline bool check_is_builtin_name(const Expr *expr) {
 
 Diagnostic *report(Checker *checker, const char *code, Span span, const char *format, ...)
     PRINTF_LIKE(4, 5);
+Diagnostic *report_with(Checker *checker, const char *code, Span span, const char *format,
+                        va_list arguments) PRINTF_LIKE(4, 0);
 #define REPORT_NOTE(checker, ...) diagnostic_note((checker)->context->diagnostics, __VA_ARGS__)
 #define REPORT_HINT(checker, ...) diagnostic_hint((checker)->context->diagnostics, __VA_ARGS__)
 uint32_t report_count(const Checker *checker);
@@ -259,7 +261,7 @@ void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t
 // If a default made the type, says where, and that `wanted` (which may be NULL) would mend it.
 bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wanted);
 void report_usage(Checker *checker, Diagnostic *error, Builtin builtin);
-void report_unbound(Checker *checker, const Expr *name);
+void report_unbound(Checker *checker, const Expr *expr);
 
 // ---- export.c: types outside the checker
 

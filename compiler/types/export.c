@@ -85,13 +85,14 @@ typedef struct {
 } Importer;
 
 static Type *read_variable(Checker *checker, Variables *variables, const Signature *signature) {
-    while (variables->count <= signature->value) {
+    size_t number = (size_t)signature->value;
+    while (variables->count <= number) {
         Type *variable = type_variable(checker);
         variable->level = LEVEL_GENERIC;
         if (!LIST_PUSH(checker->arena, variables, variable))
             return checker->error;
     }
-    Type *variable = variables->items[signature->value];
+    Type *variable = variables->items[number];
     variable->marks |= signature->kind == SIGNATURE_SCALAR_VARIABLE ? TYPE_MARK_COMPARED : 0;
     return variable;
 }

@@ -80,19 +80,25 @@ static void check_bool(Checker *checker, Span span, Type *type) {
         REPORT_HINT(checker, error, "a number is not a condition; compare it with `!=`");
 }
 
+static void report_branch(Checker *checker, const Expr *first, const Expr *branch) {
+    Diagnostic *error = report_mismatch(checker, result_span(branch));
+    if (!error)
+        return;
+    Span spans[] = {result_span(first), result_span(branch)};
+    REPORT_NOTE(checker, error, spans[0], "an earlier branch gives %s",
+                report_type(checker, first->type));
+    REPORT_NOTE(checker, error, spans[1], "this branch gives %s",
+                report_type(checker, branch->type));
+    report_cause(checker, error, spans, COUNT_OF(spans));
+}
+
 // Returns the type of the branches so far. `first` is the one that gave it.
 static Type *join_branch(Checker *checker, const Expr **first, Expr *branch) {
     Type *type = check_expr(checker, branch);
-    if (!*first || type_is((*first)->type, TYPE_ERROR)) {
+    if (!*first || type_is((*first)->type, TYPE_ERROR))
         *first = branch;
-    } else if (!type_is(type, TYPE_ERROR) && !unify(checker, (*first)->type, type)) {
-        Span spans[] = {result_span(*first), result_span(branch)};
-        Diagnostic *error = report_mismatch(checker, spans[1]);
-        REPORT_NOTE(checker, error, spans[0], "an earlier branch gives %s",
-                    report_type(checker, (*first)->type));
-        REPORT_NOTE(checker, error, spans[1], "this branch gives %s", report_type(checker, type));
-        report_cause(checker, error, spans, COUNT_OF(spans));
-    }
+    else if (!type_is(type, TYPE_ERROR) && !unify(checker, (*first)->type, type))
+        report_branch(checker, *first, branch);
     wait_propagate(checker, branch->span);
     return (*first)->type;
 }

@@ -7,18 +7,24 @@
 
 enum { MAX_QUOTED = 40 };
 
-Diagnostic *report(Checker *checker, const char *code, Span span, const char *format, ...) {
+Diagnostic *report_with(Checker *checker, const char *code, Span span, const char *format,
+                        va_list arguments) {
     Diagnostics *diagnostics = checker->context->diagnostics;
     // Once the budget has run out, types are left unfinished and their errors mean nothing.
     checker->silent |=
         diagnostics->count == DIAGNOSTIC_MAX_COUNT || context_exhausted(checker->context);
     if (checker->silent)
         return NULL;
+    return diagnostic_report(diagnostics, code, span, "%s",
+                             arena_vformat(checker->arena, format, arguments));
+}
+
+Diagnostic *report(Checker *checker, const char *code, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *message = arena_vformat(checker->arena, format, arguments);
+    Diagnostic *error = report_with(checker, code, span, format, arguments);
     va_end(arguments);
-    return diagnostic_report(diagnostics, code, span, "%s", message);
+    return error;
 }
 
 uint32_t report_count(const Checker *checker) {

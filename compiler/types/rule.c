@@ -42,13 +42,10 @@ Diagnostic *rule_mismatch(Checker *checker, Constraint *constraint) {
 Diagnostic *rule_fail(Checker *checker, Constraint *constraint, const char *code,
                       const char *format, ...) {
     constraint->failed = true;
-    if (checker->silent)
-        return NULL;
     va_list arguments;
     va_start(arguments, format);
-    const char *message = arena_vformat(checker->arena, format, arguments);
+    Diagnostic *error = report_with(checker, code, constraint->span, format, arguments);
     va_end(arguments);
-    Diagnostic *error = report(checker, code, constraint->span, "%s", message);
     note_operands(checker, constraint, error);
     if (!report_default(checker, error, constraint->operands[0], NULL))
         note_cause(checker, error);

@@ -242,6 +242,7 @@ static void rank_waiting(Checker *checker) {
 }
 
 void wait_end_level(Checker *checker) {
+    wait_propagate(checker, (Span){0});
     for (rank_waiting(checker); checker->heap.count && context_spend(checker->context, COST_RULE);
          rank_waiting(checker)) {
         Ranked first = heap_pop(checker);
