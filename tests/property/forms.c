@@ -24,7 +24,8 @@ const Form forms[] = {
     {2, 0, "T", "let twice = fn f -> fn v -> f (f v) in twice {>TT} {T}"},
     {1, 0, "T", "let after = fn f -> fn g -> fn v -> f (g v) in after {>BT} {>AB} {A}"},
     {3, 0, "b", "let same = fn p -> fn q -> p == q in same (same {i} {i}) (same {s} {s})"},
-    {3, 0, "[n]", "let mix = fn t: tensor<float>['n] -> t * {f} - t in let _ = mix {[m]} in mix {[n]}"},
+    {3, 0, "[n]", "let by: float = {f} in let mix = fn t: tensor<float>['n] -> t * by - t in "
+                  "let _ = mix {[m]} in mix {[n]}"},
 
     // Recursion, on a counter that stays below 5
     {3, 0, "T", "letrec go = fn {x}: int -> fn {y}: {:T} -> {+x:i}{+y:T}"
