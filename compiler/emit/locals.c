@@ -11,8 +11,10 @@ static Variable *variable_at(const Code *code, const Step *step) {
     return names_one ? &code->variables.items[step->instruction.number] : NULL;
 }
 
-static Variable *holder_of(const Code *code, Variable *variable) {
-    return variable->shares ? &code->variables.items[variable->shares] : variable;
+// The variable whose local a step uses.
+static Variable *holder_at(const Code *code, const Step *step) {
+    uint32_t own = (uint32_t)step->instruction.number, shared = code->variables.items[own].shares;
+    return &code->variables.items[shared ? shared : own];
 }
 
 // True if every later load stands where this one's arms cannot lead.
@@ -44,19 +46,17 @@ static void take_at_last_loads(Code *code) {
     }
 }
 
-static void extend(Variable *variable, uint32_t position) {
-    if (variable->end < position)
-        variable->end = position;
-}
-
 // Lists each variable at the step after which its local is free.
 static void find_ends(Code *code) {
     for (uint32_t position = 1; position <= code->steps.count; position++) {
-        Variable *variable = variable_at(code, &code->steps.items[position - 1]);
-        if (variable) {
-            extend(holder_of(code, variable), position);
-            extend(holder_of(code, variable), code->labels.items[variable->loop_end]);
-        }
+        const Step *step = &code->steps.items[position - 1];
+        Variable *variable = variable_at(code, step);
+        if (!variable)
+            continue;
+        uint32_t loop_end = code->labels.items[variable->loop_end];
+        uint32_t end = position > loop_end ? position : loop_end;
+        variable = holder_at(code, step);
+        variable->end = end > variable->end ? end : variable->end;
     }
     for (uint32_t i = 1; i < code->variables.count; i++) {
         Variable *variable = &code->variables.items[i];
@@ -99,7 +99,7 @@ void code_assign_locals(Code *code, uint32_t parameter_count) {
     LIST_EACH (step, code->steps) {
         Variable *variable = variable_at(code, step);
         if (variable) {
-            variable = holder_of(code, variable);
+            variable = holder_at(code, step);
             if (!variable->has_local)
                 give_local(code, variable, spare);
             step->instruction.number = (int32_t)variable->local;

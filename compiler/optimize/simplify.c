@@ -56,16 +56,19 @@ static bool is_uniform(const Node *node) {
 static Node *simplify_uniform(Rewriter *r, Node *node) {
     Node *like = NULL;
     bool has_other_tensor = false;
-    IR_EACH (operand, node->operands) {
-        like = is_uniform(*operand) ? ir_operand(*operand, 1) : like;
-        has_other_tensor |= !is_uniform(*operand) && (*operand)->rank > 0;
+    for (uint32_t i = 0; i < node->operands.count; i++) {
+        Node *operand = ir_operand(node, i);
+        like = is_uniform(operand) ? ir_operand(operand, 1) : like;
+        has_other_tensor |= !is_uniform(operand) && operand->rank > 0;
     }
     // On an empty tensor the instruction would not have failed.
     if (!like || (!has_other_tensor && ir_has_effect(node)))
         return NULL;
-    Nodes operands = builder_copy(r->b, node->operands.items, node->operands.count);
-    IR_EACH (operand, operands)
-        *operand = is_uniform(*operand) ? ir_operand(*operand, 0) : *operand;
+    Nodes operands = builder_nodes(r->b, node->operands.count);
+    for (uint32_t i = 0; i < operands.count; i++) {
+        Node *operand = ir_operand(node, i);
+        operands.items[i] = is_uniform(operand) ? ir_operand(operand, 0) : operand;
+    }
     Node *value = rewriter_apply(r, node->op, 0, operands, node->span);
     if (has_other_tensor)
         return value;
