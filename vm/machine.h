@@ -40,6 +40,7 @@ typedef struct {
     Globals *globals;
     bool has_stored_globals;
     const volatile sig_atomic_t *interrupt;
+    size_t output_limit; // 0 for none
     VmResult *result;
 } Machine;
 

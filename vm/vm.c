@@ -73,6 +73,7 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
     Machine m = {.heap.limit = memory,
                  .globals = &vm->globals,
                  .interrupt = limits.interrupt,
+                 .output_limit = limits.output_bytes,
                  .result = result};
     vm->globals.run++;
     for (Program *program = vm->programs; program; program = program->previous)

@@ -153,8 +153,9 @@ void operand_drop(Translator *t, Operand operand) {
 void operand_require(Translator *t, Operand *operand, SlotKind kind) {
     if (kind == SLOT_ANY || operand->kind == kind)
         return;
-    int32_t at = operand_register(t, operand);
-    emit(t, DO_CHECK, 0, at, (int32_t)kind);
+    if (operand->is_constant || operand->is_owned)
+        operand_settle(t, operand);
+    emit(t, DO_CHECK, 0, operand->at, (int32_t)kind);
     operand->kind = kind;
     operand->is_owned = false;
 }
