@@ -4,17 +4,19 @@
 
 enum { MAX_ARMS_SEARCHED = 64 };
 
-static Variable *variable_at(const Code *code, const Step *step) {
+static bool names_variable(const Step *step) {
     Opcode op = step->instruction.op;
-    bool names_one =
-        op == OP_LOAD_LOCAL || op == OP_TAKE_LOCAL || op == OP_STORE_LOCAL || op == OP_KEEP;
-    return names_one ? &code->variables.items[step->instruction.number] : NULL;
+    return op == OP_LOAD_LOCAL || op == OP_TAKE_LOCAL || op == OP_STORE_LOCAL || op == OP_KEEP;
+}
+
+static Variable *variable_at(const Code *code, const Step *step) {
+    return &code->variables.items[step->instruction.number];
 }
 
 // The variable whose local a step uses.
 static Variable *holder_at(const Code *code, const Step *step) {
-    uint32_t own = (uint32_t)step->instruction.number, shared = code->variables.items[own].shares;
-    return &code->variables.items[shared ? shared : own];
+    Variable *variable = variable_at(code, step);
+    return variable->shares ? &code->variables.items[variable->shares] : variable;
 }
 
 // True if every later load stands where this one's arms cannot lead.
@@ -36,9 +38,9 @@ static bool is_last_load(const Code *code, const Step *step, const Variable *var
 static void take_at_last_loads(Code *code) {
     for (uint32_t position = code->steps.count; position > 0; position--) {
         Step *step = &code->steps.items[position - 1];
-        Variable *variable = variable_at(code, step);
-        if (!variable || step->instruction.op == OP_STORE_LOCAL)
+        if (!names_variable(step) || step->instruction.op == OP_STORE_LOCAL)
             continue;
+        Variable *variable = variable_at(code, step);
         if (step->instruction.op == OP_LOAD_LOCAL && variable->kind == SLOT_ANY &&
             is_last_load(code, step, variable))
             step->instruction.op = OP_TAKE_LOCAL;
@@ -50,12 +52,11 @@ static void take_at_last_loads(Code *code) {
 static void find_ends(Code *code) {
     for (uint32_t position = 1; position <= code->steps.count; position++) {
         const Step *step = &code->steps.items[position - 1];
-        Variable *variable = variable_at(code, step);
-        if (!variable)
+        if (!names_variable(step))
             continue;
-        uint32_t loop_end = code->labels.items[variable->loop_end];
+        uint32_t loop_end = code->labels.items[variable_at(code, step)->loop_end];
         uint32_t end = position > loop_end ? position : loop_end;
-        variable = holder_at(code, step);
+        Variable *variable = holder_at(code, step);
         variable->end = end > variable->end ? end : variable->end;
     }
     for (uint32_t i = 1; i < code->variables.count; i++) {
@@ -97,9 +98,8 @@ void code_assign_locals(Code *code, uint32_t parameter_count) {
     for (uint32_t i = 1; i <= parameter_count; i++)
         give_local(code, &code->variables.items[i], spare);
     LIST_EACH (step, code->steps) {
-        Variable *variable = variable_at(code, step);
-        if (variable) {
-            variable = holder_at(code, step);
+        if (names_variable(step)) {
+            Variable *variable = holder_at(code, step);
             if (!variable->has_local)
                 give_local(code, variable, spare);
             step->instruction.number = (int32_t)variable->local;
