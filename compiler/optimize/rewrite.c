@@ -183,7 +183,7 @@ Function *optimize_rewrite(Builder *builder, Function *entry) {
                   .cold_fuel = INLINE_FUEL + entry->size / 2,
                   .hot_fuel = INLINE_FUEL + entry->size,
                   .grad_fuel = GRAD_FUEL + entry->size};
-    if (!values_init(&r.values, builder->arena, entry->size))
+    if (!values_init(&r.values, builder->arena))
         return entry;
     return rewriter_copy_function(&r, entry)->function;
 }

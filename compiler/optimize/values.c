@@ -1,14 +1,11 @@
 #include "compiler/optimize/values.h"
 
 // A miss only loses a saving, so a search gives up early, and no choice of constants can slow it.
-enum { LEAST_BUCKETS = 512, MAX_PROBES = 8 };
+// In a long function only the latest few thousand values are found, which keeps the table in cache.
+enum { BUCKETS = 2048, MAX_PROBES = 4 };
 
-bool values_init(Values *values, Arena *arena, uint32_t expected) {
-    uint32_t count = LEAST_BUCKETS;
-    while (count < expected / 2)
-        count *= 2;
-    *values =
-        (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, count), .mask = count - 1};
+bool values_init(Values *values, Arena *arena) {
+    *values = (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, BUCKETS)};
     return values->buckets;
 }
 
@@ -41,7 +38,7 @@ static bool does_the_same(const Node *a, const Node *b) {
 }
 
 Node *values_find_or_add(Values *values, Node *node) {
-    uint32_t hash = hash_of(node), *bucket = &values->buckets[hash & values->mask];
+    uint32_t hash = hash_of(node), *bucket = &values->buckets[hash % BUCKETS];
     for (uint32_t at = *bucket, probes = 0; at > values->floor && probes < MAX_PROBES; probes++) {
         const ValueEntry *entry = &values->entries.items[at - 1];
         if (entry->hash == hash && does_the_same(entry->node, node))
@@ -56,6 +53,6 @@ Node *values_find_or_add(Values *values, Node *node) {
 void values_rewind(Values *values, uint32_t mark) {
     while (values->entries.count > mark) {
         const ValueEntry *entry = &values->entries.items[--values->entries.count];
-        values->buckets[entry->hash & values->mask] = entry->older;
+        values->buckets[entry->hash % BUCKETS] = entry->older;
     }
 }

@@ -12,12 +12,12 @@ typedef struct {
 typedef struct {
     Arena *arena;
     LIST(ValueEntry) entries;
-    uint32_t *buckets, mask;
+    uint32_t *buckets;
     uint32_t floor; // entries below it belong to other functions, and using one would capture it
 } Values;
 
 // False if the arena is exhausted.
-bool values_init(Values *values, Arena *arena, uint32_t expected);
+bool values_init(Values *values, Arena *arena);
 
 // An earlier instruction that does the same as `node`. Failing that, adds and returns `node`.
 Node *values_find_or_add(Values *values, Node *node);
