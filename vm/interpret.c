@@ -98,6 +98,11 @@ ALWAYS_INLINE void store_float(Value *to, double real) {
     to->real = real;
 }
 
+ALWAYS_INLINE void store_traced(Value *to, double real, uint64_t node) {
+    to->head = TAG_FLOAT | node << 32;
+    to->real = real;
+}
+
 ALWAYS_INLINE Value take(Value *from) {
     Value value = load(from);
     from->head = TAG_UNIT;
@@ -140,16 +145,15 @@ ALWAYS_INLINE size_t position_of_two(const Value *tensor, int64_t i, int64_t j) 
     return fits ? (size_t)(i * shape->dims[1] + j) : SIZE_MAX;
 }
 
-static __attribute__((noinline)) Value index_slowly(Machine *m, Value *base, const Op *ip,
-                                                    uint32_t count) {
-    Value operands[] = {ip->flag ? take(B) : value_retain(*B), *C, count == 2 ? *D : VALUE_UNIT};
-    return operate(m, OP_INDEX, 0, operands, 1 + count);
+MACHINE_COLD static void explain_index(Machine *m, Value *base, const Op *ip, uint32_t count) {
+    tensor_index(m, *B, (Value[]){*C, count == 2 ? *D : VALUE_UNIT}, count);
 }
 
-static __attribute__((noinline)) Value index_add_slowly(Machine *m, Value *base, const Op *ip,
-                                                        uint32_t count) {
+static __attribute__((noinline)) bool index_add_slowly(Machine *m, Value *base, const Op *ip,
+                                                       uint32_t count) {
     Value operands[] = {take(A), *B, *C, count == 2 ? *D : VALUE_UNIT};
-    return operate(m, OP_INDEX_ADD, 0, operands, 2 + count);
+    *A = operate(m, OP_INDEX_ADD, 0, operands, 2 + count);
+    return !value_failed(*A);
 }
 
 static void tie(Record *closure, uint32_t self) {
@@ -265,9 +269,7 @@ do_TO_INT: {
         REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
         double result = scalar_value(OP_##name, B->real, C->real);          \
         REQUIRE(tape_make_room(m));                                         \
-        uint64_t node = tape_add_scalar(&m->tape, OP_##name, B, C, result); \
-        A->head = TAG_FLOAT | node << 32;                                   \
-        A->real = result;                                                   \
+        store_traced(A, result, tape_add_scalar(&m->tape, OP_##name, B, C, result)); \
         NEXT;                                                               \
     }
 #include "bytecode/elementwise.def"
@@ -289,28 +291,32 @@ do_SCALED_MINUS: store_float(A, B->real * ip->real - C->real); NEXT;
 #define SUBSCRIPTS(suffix, count, position_in)                                          \
     do_INDEX##suffix: {                                                                 \
         size_t position = position_in(B);                                               \
-        if (LIKELY(position != SIZE_MAX && !B->node)) {                                 \
-            double element = B->tensor->elements[position];                             \
-            if (ip->flag)                                                               \
-                empty(m, B);                                                            \
-            store_float(A, element);                                                    \
-            NEXT;                                                                       \
+        if (UNLIKELY(position == SIZE_MAX)) {                                           \
+            explain_index(m, base, ip, count);                                          \
+            goto failed;                                                                \
         }                                                                               \
-        Value element = index_slowly(m, base, ip, count);                               \
-        REQUIRE(!value_failed(element));                                                \
-        store(A, element);                                                              \
+        double element = B->tensor->elements[position];                                 \
+        uint64_t node = 0;                                                              \
+        if (UNLIKELY(B->node)) {                                                        \
+            REQUIRE(tape_make_room(m));                                                 \
+            node = tape_add_index(&m->tape, B, position);                               \
+        }                                                                               \
+        if (ip->flag)                                                                   \
+            empty(m, B);                                                                \
+        store_traced(A, element, node);                                                 \
         NEXT;                                                                           \
     }                                                                                   \
     do_INDEX_ADD##suffix: {                                                             \
         size_t position = position_in(A);                                               \
-        if (LIKELY(position != SIZE_MAX && !(A->node | B->node) &&                      \
-                   A->object->references == 1)) {                                       \
-            A->tensor->elements[position] += B->real;                                   \
+        if (UNLIKELY(position == SIZE_MAX || A->object->references > 1)) {              \
+            REQUIRE(index_add_slowly(m, base, ip, count));                              \
             NEXT;                                                                       \
         }                                                                               \
-        Value tensor = index_add_slowly(m, base, ip, count);                            \
-        REQUIRE(!value_failed(tensor));                                                 \
-        store(A, tensor);                                                               \
+        A->tensor->elements[position] += B->real;                                       \
+        if (UNLIKELY(B->node)) {                                                        \
+            REQUIRE(tape_make_room(m));                                                 \
+            A->head = TAG_TENSOR | (uint64_t)tape_add_index_add(&m->tape, A, B, position) << 32;\
+        }                                                                               \
         NEXT;                                                                           \
     }
 #define BY_ONE(tensor) position_of_one(tensor, C->integer)

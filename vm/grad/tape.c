@@ -51,22 +51,21 @@ static Value trace_scalar(Machine *m, Opcode op, Value x, Value y) {
 }
 
 static Value trace_index(Machine *m, const Value *operands, uint32_t count) {
-    Value tensor = operands[0];
     size_t position;
-    if (!tensor_locate(m, tensor, operands + 1, count - 1, &position))
+    if (!tensor_locate(m, operands[0], operands + 1, count - 1, &position) || !tape_make_room(m))
         return VALUE_NONE;
-    return append(m, value_float(tensor.tensor->elements[position]),
-                  (Node){OP_INDEX, .left = tensor.node, .position = position,
-                         .object = value_retain(tensor).object});
+    Value element = value_float(operands[0].tensor->elements[position]);
+    element.node = tape_add_index(&m->tape, &operands[0], position);
+    return element;
 }
 
 static Value trace_index_add(Machine *m, const Value *operands, uint32_t count) {
     size_t position;
-    if (!tensor_locate(m, operands[0], operands + 2, count - 2, &position))
+    if (!tensor_locate(m, operands[0], operands + 2, count - 2, &position) || !tape_make_room(m))
         return VALUE_NONE;
-    return append(m, tensor_index_add(m, operands[0], operands[1], operands + 2, count - 2),
-                  (Node){OP_INDEX_ADD, .left = operands[0].node, .right = operands[1].node,
-                         .position = position});
+    Value tensor = tensor_index_add(m, operands[0], operands[1], operands + 2, count - 2);
+    tensor.node = tape_add_index_add(&m->tape, &operands[0], &operands[1], position);
+    return tensor;
 }
 
 // A tensor that the rule does not read is let go, so that it can be freed or overwritten.

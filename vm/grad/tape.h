@@ -64,7 +64,30 @@ ALWAYS_INLINE bool tape_make_room(Machine *m) {
     return LIKELY(m->tape.count < m->tape.capacity) || tape_grow(m);
 }
 
-// Returns the node of an element-wise step's float result. The tape has room for one more.
+// Each of these returns the node of a step's result. The tape has room for one more.
+
+ALWAYS_INLINE uint32_t tape_add_index(Tape *tape, const Value *tensor, size_t position) {
+    tensor->object->references++;
+    tape->nodes[tape->count] = (Node){.kind = OP_INDEX,
+                                      .is_wanted = true,
+                                      .left = tensor->node,
+                                      .position = position,
+                                      .object = tensor->object};
+    return (uint32_t)tape->count++;
+}
+
+ALWAYS_INLINE uint32_t tape_add_index_add(Tape *tape, const Value *tensor, const Value *addend,
+                                          size_t position) {
+    if (!addend->node)
+        return tensor->node;
+    tape->nodes[tape->count] = (Node){.kind = OP_INDEX_ADD,
+                                      .is_wanted = true,
+                                      .left = tensor->node,
+                                      .right = addend->node,
+                                      .position = position};
+    return (uint32_t)tape->count++;
+}
+
 ALWAYS_INLINE uint32_t tape_add_scalar(Tape *tape, Opcode op, const Value *x, const Value *y,
                                        double result) {
     bool is_binary = opcode_has_two_operands(op);

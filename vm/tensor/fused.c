@@ -135,7 +135,7 @@ static void run_block(Pass *pass, double *out, double *buffers, size_t count) {
     const FusionPlan *plan = pass->plan;
     Lane *results = pass->lanes + plan->input_count;
     for (uint32_t i = 0; i < pass->steps_to_run; i++) {
-        if (results[i].is_repeated)
+        if (results[i].is_repeated) // NOLINT(clang-analyzer-core.uninitialized.Branch)
             continue;
         const FusionStep *step = &plan->steps[i];
         double *block = i + 1 == plan->step_count ? out : buffers + plan->buffers[i] * count;
@@ -147,8 +147,8 @@ static void run_block(Pass *pass, double *out, double *buffers, size_t count) {
             pass->steps_to_run = i;
         }
     }
-    for (uint32_t i = 0; i < plan->input_count; i++)
-        pass->lanes[i].elements += pass->lanes[i].is_repeated ? 0 : count;
+    for (Lane *input = pass->lanes; input < results; input++)
+        input->elements += input->is_repeated ? 0 : count;
 }
 
 static Value run_blockwise(Machine *m, Pass *pass, Tensor *model) {
@@ -173,7 +173,7 @@ static Value run_blockwise(Machine *m, Pass *pass, Tensor *model) {
 }
 
 Value fusion_run(Machine *m, const FusionPlan *plan, Value *inputs) {
-    Pass pass;
+    Pass pass; // too large to clear for the sake of a small tensor
     pass.plan = plan;
     Tensor *model = bind_inputs(&pass, inputs);
     if (!model || !bind_floats(&pass))

@@ -4,13 +4,9 @@
 
 #include "vm/tensor/tensor.h"
 
-// Random123 refuses a processor that it does not know, unless it is told what it may use.
+// Random123 refuses a processor that it has not been tried on. For RISC-V it uses plain C.
 #ifdef __wasm__
-#define R123_CUDA_DEVICE
-#define __x86_64__ 1
-#define R123_USE_SSE 0
-#define R123_USE_MULHILO64_ASM 0
-#define R123_USE_ASM_GNU 0
+#define __riscv 1 // NOLINT(bugprone-reserved-identifier)
 #endif
 #include <Random123/philox.h>
 
@@ -58,6 +54,16 @@ static void make_normal(double *firsts, double *seconds, size_t count) {
     }
 }
 
+VECTORISED static void interleave(double *restrict out, const double *firsts, const double *seconds,
+                                  size_t count) {
+    for (size_t i = 0; i < count / 2; i++) {
+        out[2 * i] = firsts[i];
+        out[2 * i + 1] = seconds[i];
+    }
+    if (count % 2)
+        out[count - 1] = firsts[count / 2];
+}
+
 Value tensor_random(Machine *m, Opcode op, Value seed, const Value *sizes, uint32_t rank) {
     Shape shape;
     if (!machine_check(m, seed, TAG_INT) || !tensor_read_sizes(m, sizes, rank, &shape))
@@ -70,8 +76,7 @@ Value tensor_random(Machine *m, Opcode op, Value seed, const Value *sizes, uint3
              op == OP_NORMAL ? STREAM_NORMAL : STREAM_UNIFORM, done / 2, (count + 1) / 2);
         if (op == OP_NORMAL)
             make_normal(halves[0], halves[1], (count + 1) / 2);
-        for (size_t i = 0; i < count; i++)
-            tensor->elements[done + i] = halves[i % 2][i / 2];
+        interleave(tensor->elements + done, halves[0], halves[1], count);
     }
     return tensor_finish(m, tensor);
 }

@@ -12,8 +12,8 @@ static bool fail_subscripts(Machine *m, const Shape *shape) {
 static bool check_index(Machine *m, int64_t index, int64_t size) {
     if (index >= 0 && index < size)
         return true;
-    machine_fail(m, "out-of-range", "Index %" PRId64 " is out of range for size %" PRId64, index,
-                 size);
+    machine_fail(m, "index-out-of-range", "Index %" PRId64 " is out of range for size %" PRId64,
+                 index, size);
     return false;
 }
 
@@ -74,7 +74,7 @@ static bool read_bounds(Machine *m, const Value bounds[2], int64_t size, int64_t
     }
     if (*start >= 0 && *length >= 0 && *length <= size - *start)
         return true;
-    machine_fail(m, "out-of-range",
+    machine_fail(m, "index-out-of-range",
                  "Slice of %" PRId64 " from %" PRId64 " is out of range for size %" PRId64, *length,
                  *start, size);
     return false;

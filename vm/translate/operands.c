@@ -6,7 +6,7 @@
 enum { MOST_UNSETTLED = 24 };
 
 Op *emit(Translator *t, Handler handler, int32_t a, int32_t b, int32_t c) {
-    if (t->count == t->capacity) {
+    if (!t->ops || t->count == t->capacity) {
         Op *ops =
             heap_grow_array(&t->machine->heap, t->ops, &t->capacity, t->count + 1, sizeof(Op));
         if (!ops) {
