@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    ALIGNMENT = 8,
     FIRST_BLOCK = 8 << 10,
     LARGEST_BLOCK = 1 << 20,
     OWN_BLOCK_ABOVE = 4 << 10,
@@ -16,7 +15,7 @@ enum {
 
 struct ArenaBlock {
     ArenaBlock *previous;
-    _Alignas(ALIGNMENT) char bytes[];
+    _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
 
 bool arena_init(Arena *arena, size_t limit) {
@@ -43,10 +42,10 @@ static char *adopt(Arena *arena, ArenaBlock *block, size_t size) {
     return block->bytes;
 }
 
-static void refill(Arena *arena) {
+void arena_refill(Arena *arena) {
     size_t size = arena->used < FIRST_BLOCK     ? FIRST_BLOCK
                   : arena->used > LARGEST_BLOCK ? LARGEST_BLOCK
-                                                : arena->used / ALIGNMENT * ALIGNMENT;
+                                                : arena->used / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
     ArenaBlock *block = malloc(sizeof(ArenaBlock) + size);
     if (!block) {
         assert(arena->reserve && "a loop went on allocating from an exhausted arena");
@@ -56,21 +55,7 @@ static void refill(Arena *arena) {
         arena->exhausted = true;
     }
     arena->next = adopt(arena, block, size);
-    arena->end = arena->next + size;
-}
-
-static void *take(Arena *arena, size_t size) {
-    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (!arena->next || size > (size_t)(arena->end - arena->next))
-        refill(arena);
-    void *object = arena->next;
-    arena->next += size;
-    return memset(object, 0, size);
-}
-
-void *arena_object(Arena *arena, size_t size) {
-    assert(size <= ARENA_MAX_OBJECT);
-    return take(arena, size);
+    arena->left = size;
 }
 
 void *arena_array(Arena *arena, size_t count, size_t item_size) {
@@ -79,7 +64,7 @@ void *arena_array(Arena *arena, size_t count, size_t item_size) {
     if (arena->exhausted)
         return NULL;
     if (size <= OWN_BLOCK_ABOVE)
-        return take(arena, size);
+        return arena_object(arena, size);
     bool fits = size <= arena->limit - arena->used && size <= SIZE_MAX / 2;
     ArenaBlock *block = fits ? calloc(1, sizeof(ArenaBlock) + size) : NULL;
     arena->exhausted = !block;

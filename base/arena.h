@@ -7,15 +7,17 @@
 #pragma once
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/text.h"
 
-enum { ARENA_MAX_OBJECT = 512 };
+enum { ARENA_MAX_OBJECT = 512, ARENA_ALIGNMENT = 8 };
 
 typedef struct ArenaBlock ArenaBlock;
 
 typedef struct {
-    char *next, *end;
+    char *next;
+    size_t left; // in the block that `next` points into
     ArenaBlock *blocks, *reserve;
     size_t used, limit;
     bool exhausted;
@@ -25,8 +27,18 @@ typedef struct {
 bool arena_init(Arena *arena, size_t limit);
 void arena_free(Arena *arena);
 
+// For arena_object.
+void arena_refill(Arena *arena);
+
 // At most ARENA_MAX_OBJECT bytes. Never NULL.
-void *arena_object(Arena *arena, size_t size) __attribute__((returns_nonnull, malloc));
+static inline void *arena_object(Arena *arena, size_t size) {
+    size = (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    if (size >= arena->left)
+        arena_refill(arena);
+    arena->next += size;
+    arena->left -= size;
+    return memset(arena->next - size, 0, size);
+}
 #define ARENA_NEW(arena, Type) ((Type *)arena_object(arena, sizeof(Type)))
 
 // NULL, with `exhausted` set, if the array does not fit.

@@ -1,4 +1,5 @@
 // baglc: runs and compiles Bagl programs, with the compiler and the VM that the service uses.
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "base/version.h"
@@ -13,11 +14,19 @@ static void make_room_for_compiler(void) {
     setrlimit(RLIMIT_STACK, &stack);
 }
 
+// Fresh pages cost more than most of what is done with them, so freed memory is kept for reuse.
+static void keep_freed_memory(void) {
+    enum { MMAP_THRESHOLD = 32 << 20, TRIM_THRESHOLD = 512 << 20 };
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+    mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
+}
+
 int main(int argc, char **argv) {
     Options options;
     if (!options_parse(&options, argc, argv))
         return EXIT_MISUSE;
     make_room_for_compiler();
+    keep_freed_memory();
     ExitStatus status = EXIT_OK;
     if (options.help)
         report_output(text_of(options_help));

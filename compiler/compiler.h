@@ -9,6 +9,7 @@
 
 enum {
     COMPILER_DEFAULT_MEMORY = 512 << 20,
+    COMPILER_MAX_DUMP = 4 << 20,   // a longer one is cut short, and ends in a line with `…`
     COMPILER_STACK_SIZE = 8 << 20, // what a thread needs in order to compile
 };
 
@@ -34,7 +35,9 @@ typedef struct {
     bool list_names; // fill in `bindings` and `references`
     bool verify_ir;  // check the IR after every pass, as the tests do
     bool dump[COMPILER_DUMP_COUNT];
-    size_t memory_limit; // 0 for COMPILER_DEFAULT_MEMORY
+    // For the work itself, or 0 for COMPILER_DEFAULT_MEMORY. The Compilation's names and its
+    // bytecode may each take a quarter as much again.
+    size_t memory_limit;
 
     // With `interactive`, the source may be one `let` or `letrec` without `in`. Its names become
     // the next globals, and the program's value is what it binds.

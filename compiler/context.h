@@ -6,7 +6,8 @@
 enum { CONTEXT_MAX_NESTING = 1000 };
 
 typedef struct {
-    Arena *arena;
+    Arena *arena;   // the current stage's, which is freed as soon as no later stage reads it
+    Arena *results; // for what the Compilation points to
     Diagnostics *diagnostics;
     const CompilerOptions *options;
     // Steps left, each worth a few nanoseconds. It starts at a constant plus a multiple of the
@@ -18,7 +19,7 @@ typedef struct {
 // True once work or memory has run out. A stage then returns as soon as it can, and need not
 // report anything: the driver adds the diagnostic.
 static inline bool context_exhausted(const Context *context) {
-    return context->work < 0 || context->arena->exhausted;
+    return context->work < 0 || context->arena->exhausted || context->results->exhausted;
 }
 
 // Charges for work. False if the stage must stop.

@@ -22,7 +22,7 @@ static const char *show(Checker *checker, Type *type) {
 static void list_bindings(Checker *checker, Compilation *compilation) {
     EACH_OWN_BINDING(checker, i) {
         const Binding *binding = checker->program->bindings.items[i];
-        LIST_PUSH(checker->arena, &compilation->bindings,
+        LIST_PUSH(&compilation->arena, &compilation->bindings,
                   (CompilerBinding){.name = binding->name,
                                     .kind = binding->kind,
                                     .type = show(checker, binding->type),
@@ -36,10 +36,8 @@ static void list_bindings(Checker *checker, Compilation *compilation) {
 static void dump_types(Checker *checker, Buffer *out, Type *result) {
     EACH_OWN_BINDING(checker, i) {
         const Binding *binding = checker->program->bindings.items[i];
-        if (out->size > DUMP_MAX_SIZE) {
-            buffer_add_string(out, "…\n");
-            break;
-        }
+        if (out->failed)
+            return;
         buffer_printf(out, "%.*s : %s\n", TEXT_ARG(binding->name), show(checker, binding->type));
     }
     buffer_printf(out, "- : %s\n", show(checker, result));
@@ -60,7 +58,7 @@ static void list_globals(Checker *checker, Compilation *compilation) {
             continue;
         const Type *size = binding->size ? type_resolve(binding->size) : checker->error;
         const Signature *type = signature_of(checker, binding->type, binding->span);
-        LIST_PUSH(checker->arena, &compilation->new_globals,
+        LIST_PUSH(&compilation->arena, &compilation->new_globals,
                   (CompilerGlobal){binding->name, type, size->kind == TYPE_SIZE, size->size});
     }
 }

@@ -20,14 +20,14 @@ typedef struct {
 } Step;
 
 typedef struct {
-    SlotKind kind;
-    uint32_t loop_depth;             // where it is defined
-    Label loop_end;                  // of the last loop that rereads it
-    uint32_t first_store, last_load; // positions, counting from 1
-    uint32_t shares;                 // the variable whose local it uses
+    uint8_t kind; // a SlotKind
+    bool has_local;
+    uint16_t region_depth, loop_depth; // where it is defined
+    Label loop_end;                    // of the last loop that rereads it
+    uint32_t first_store, last_load;   // positions, counting from 1
+    uint32_t shares;                   // the variable whose local it uses
     // For code_assign_locals.
     uint32_t next_load, end, next_expiring, local;
-    bool has_local;
 } Variable;
 
 // Once an arm is entered, nothing between its end and its region's end can run.
@@ -43,7 +43,10 @@ typedef struct {
     LIST(Variable) variables; // the parameters come first
     LIST(uint32_t) labels;    // their positions
     LIST(Arm) arms;
-    LIST(Label) loops;   // the ends of those that are open
+    LIST(Label) loops; // the ends of those that are open
+    // For each open region, the tensors defined just outside it whose last use is inside. They are
+    // linked through `next_expiring`.
+    LIST(uint32_t) lingering;
     LIST(uint8_t) kinds; // of the locals
 } Code;
 

@@ -38,7 +38,8 @@ static bool is_last_load(const Code *code, const Step *step, const Variable *var
 static void take_at_last_loads(Code *code) {
     for (uint32_t position = code->steps.count; position > 0; position--) {
         Step *step = &code->steps.items[position - 1];
-        if (!names_variable(step) || step->instruction.op == OP_STORE_LOCAL)
+        // A TAKE_LOCAL that is already there only empties the local, and needs nothing in it.
+        if (step->instruction.op != OP_LOAD_LOCAL && step->instruction.op != OP_KEEP)
             continue;
         Variable *variable = variable_at(code, step);
         if (step->instruction.op == OP_LOAD_LOCAL && variable->kind == SLOT_ANY &&

@@ -73,9 +73,12 @@ static SlotKind slot_kind(const Node *node) {
     return kinds[node->kind];
 }
 
-static void declare(Selector *s, Node *node, uint32_t loop_depth) {
+// `region` is the one about to be opened, if the node is its parameter.
+static void declare(Selector *s, Node *node, const Region *region) {
     Code *code = s->code;
-    Variable variable = {.kind = slot_kind(node), .loop_depth = loop_depth};
+    Variable variable = {.kind = slot_kind(node),
+                         .region_depth = code->lingering.count + (region != NULL),
+                         .loop_depth = code->loops.count + (region && region->repeats)};
     node->mark =
         LIST_PUSH(code->context->arena, &code->variables, variable) ? code->variables.count - 1 : 0;
 }
@@ -100,6 +103,22 @@ static void load(Selector *s, Opcode op, const Node *node) {
     if (variable->loop_depth < s->code->loops.count) {
         variable->loop_end = s->code->loops.items[variable->loop_depth];
         step->is_reread = true;
+    }
+}
+
+// A last use inside a region is not on every path, or is in a loop and cannot take the tensor.
+static void note_if_lingering(Code *code, uint32_t number) {
+    Variable *variable = &code->variables.items[number];
+    if (number && variable->region_depth < code->lingering.count) {
+        variable->next_expiring = code->lingering.items[variable->region_depth];
+        code->lingering.items[variable->region_depth] = number;
+    }
+}
+
+static void drop_lingering(Selector *s, uint32_t first) {
+    for (uint32_t at = first; at && !is_stuck(s); at = s->code->variables.items[at].next_expiring) {
+        add_numbered(s, OP_TAKE_LOCAL, at);
+        add_numbered(s, OP_POP, 0);
     }
 }
 
@@ -200,13 +219,15 @@ static void push(Selector *s, Node *node, uint32_t below) {
         assert_kind(s, node);
     } else {
         load(s, OP_LOAD_LOCAL, node);
+        if (node->uses && --node->uses == 0 && node->kind == KIND_TENSOR)
+            note_if_lingering(s->code, node->mark);
     }
 }
 
 static void select_value(Selector *s, Node *node) {
     compute(s, node, 0);
     if (node->uses) {
-        declare(s, node, s->code->loops.count);
+        declare(s, node, NULL);
         store(s, node);
     } else if (node->op != OP_STORE_GLOBAL) {
         add_numbered(s, OP_POP, 0);
@@ -319,10 +340,15 @@ static void select_body(Selector *s, const Region *region, const Exit *exit, Lab
     uint32_t loop_count = code->loops.count;
     if (region->repeats)
         LIST_PUSH(code->context->arena, &code->loops, end);
+    if (!LIST_PUSH(code->context->arena, &code->lingering, 0))
+        return;
     place(s, target.start);
     select_block(s, region->body, &target);
     place(s, end);
     code->loops.count = loop_count;
+    uint32_t lingering = code->lingering.items[--code->lingering.count];
+    if (exit->end == end)
+        drop_lingering(s, lingering);
 }
 
 // With `outer`, the region's results are also those of the one around it.
@@ -331,11 +357,11 @@ static void select_region(Selector *s, const Node *node, const Exit *outer) {
     Exit exit = {OP_JUMP, new_label(s), region->results};
     for (uint32_t i = 0; i < region->parameters.count; i++) {
         push(s, ir_operand(node, i), 0);
-        declare(s, region->parameters.items[i], s->code->loops.count + region->repeats);
+        declare(s, region->parameters.items[i], region);
         store(s, region->parameters.items[i]);
     }
     IR_EACH (result, region->results)
-        declare(s, *result, s->code->loops.count);
+        declare(s, *result, NULL);
     select_body(s, region, outer ? outer : &exit, exit.end);
 }
 
@@ -378,7 +404,8 @@ static void select_captures(Selector *s, Nodes captures) {
         capture->mark = CAPTURED | i;
         if (s->function->has_loop) {
             push(s, capture, 0);
-            declare(s, capture, 0);
+            capture->uses = 0; // that count was another function's
+            declare(s, capture, NULL);
             store(s, capture);
         }
     }
@@ -387,10 +414,10 @@ static void select_captures(Selector *s, Nodes captures) {
 void code_select(Code *code, const Node *lambda) {
     const Region *region = &lambda->function->region;
     Selector s = {.code = code, .function = lambda->function};
-    code->steps.count = code->loops.count = 0;
+    code->steps.count = code->loops.count = code->lingering.count = 0;
     code->variables.count = code->labels.count = code->arms.count = 1;
     IR_EACH (parameter, region->parameters)
-        declare(&s, *parameter, region->repeats);
+        declare(&s, *parameter, region);
     select_captures(&s, lambda->operands);
     Exit exit = {.leaves = lambda == code->functions.items[0] ? OP_HALT : OP_RETURN};
     select_body(&s, region, &exit, new_label(&s));

@@ -99,7 +99,9 @@ static Node *lower_tuple(Lowering *l, const Expr *expr) {
 
 static Node *lower_string(Lowering *l, const Expr *expr) {
     Node *node = builder_node(l->b, OP_PUSH_STRING, (Nodes){0}, expr->span);
-    node->payload = &expr->string;
+    Buffer bytes = {0};
+    buffer_add(&bytes, expr->string);
+    builder_set_payload(l->b, node, &bytes);
     return builder_place(l->b, node);
 }
 

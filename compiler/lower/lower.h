@@ -5,5 +5,6 @@
 #include "compiler/ir/builder.h"
 #include "compiler/syntax/ast.h"
 
-// Returns the entry function, which is whole unless the context is exhausted.
+// Returns the entry function, which is whole unless the context is exhausted. It keeps no pointer
+// into the tree.
 Function *lower_program(Context *context, Builder *builder, const Program *program);

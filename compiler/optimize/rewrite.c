@@ -3,7 +3,7 @@
 
 enum {
     SMALL_FUNCTION = 32,  // inlined anywhere
-    LARGE_FUNCTION = 400, // inlined where it is hot, or is given a function
+    LARGE_FUNCTION = 400, // inlined in a loop, or when it is given a function
     INLINE_FUEL = 20000,
     GRAD_FUEL = 200000,
 };
@@ -32,11 +32,11 @@ static Nodes varying(Rewriter *r, const Region *region, Nodes values) {
     return (Nodes){kept.items, count};
 }
 
-static void copy_body(Rewriter *r, const Region *region, bool is_hot) {
+static void copy_body(Rewriter *r, const Region *region) {
     const Region *outer = r->source;
     bool was_hot = r->is_hot;
     r->source = region;
-    r->is_hot |= is_hot || region->repeats;
+    r->is_hot |= region->repeats;
     copy_block(r, region->body);
     r->source = outer;
     r->is_hot = was_hot;
@@ -61,7 +61,7 @@ static Nodes copy_region(Rewriter *r, const Region *region, Nodes arguments) {
         ir_refine(copy->parameters.items[i], initial.items[i]);
     set_images(region->parameters, arguments);
     set_images(varying(r, region, region->parameters), copy->parameters);
-    copy_body(r, region, false);
+    copy_body(r, region);
     return rewriter_close_region(r, initial, mark);
 }
 
@@ -74,7 +74,7 @@ Node *rewriter_copy_function(Rewriter *r, Function *function) {
     if (function->self)
         function->self->image = builder_self(r->b, copy);
     function->is_open = true;
-    copy_body(r, &function->region, function->self);
+    copy_body(r, &function->region);
     function->is_open = false;
     values_rewind(&r->values, r->values.floor);
     r->values.floor = floor;
@@ -93,9 +93,12 @@ static bool pay_to_inline(Rewriter *r, const Function *callee, Nodes arguments) 
     if (callee->self || callee->is_open || callee->region.parameters.count != arguments.count ||
         r->b->scope->depth + callee->depth > REWRITER_MAX_DEPTH)
         return false;
-    bool is_hot = r->is_hot || has_function(arguments);
+    bool is_hot = r->is_hot || r->b->scope->function->self || has_function(arguments);
     int64_t *fuel = r->is_under_grad ? &r->grad_fuel : is_hot ? &r->hot_fuel : &r->cold_fuel;
     int64_t most = r->is_under_grad ? GRAD_FUEL : is_hot ? LARGE_FUNCTION : SMALL_FUNCTION;
+    // The callee's locals would sit in every frame, and so cut the depth that fits in memory.
+    if (r->b->scope->function->self && !r->is_hot)
+        most = SMALL_FUNCTION;
     if (callee->size > most || callee->size > *fuel)
         return false;
     *fuel -= callee->size;
@@ -126,6 +129,8 @@ static Node *copy_instruction(Rewriter *r, const Node *node) {
                                         : NULL;
     if (value)
         return value;
+    if (calls)
+        values_forget_tensors(&r->values);
     value = builder_node(r->b, node->op, operands, node->span);
     value->payload = node->payload;
     return builder_place(r->b, value);

@@ -14,7 +14,7 @@ typedef struct {
     Builder *b;
     Values values;
     const Region *source; // the region being copied
-    bool is_hot;          // in a loop or a recursive function
+    bool is_hot;          // in a loop
     bool is_under_grad;   // every call is inlined, if it can be
     // Nodes that may still be made: for calls that run once, for other calls, and for `grad`.
     int64_t cold_fuel, hot_fuel, grad_fuel;

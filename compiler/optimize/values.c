@@ -2,7 +2,7 @@
 
 // A miss only loses a saving, so a search gives up early, and no choice of constants can slow it.
 // In a long function only the latest few thousand values are found, which keeps the table in cache.
-enum { BUCKETS = 2048, MAX_PROBES = 4 };
+enum { BUCKETS = 2048, MAX_PROBES = 4, TENSOR_REACH = 12 };
 
 bool values_init(Values *values, Arena *arena) {
     *values = (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, BUCKETS)};
@@ -41,7 +41,9 @@ Node *values_find_or_add(Values *values, Node *node) {
     uint32_t hash = hash_of(node), *bucket = &values->buckets[hash % BUCKETS];
     for (uint32_t at = *bucket, probes = 0; at > values->floor && probes < MAX_PROBES; probes++) {
         const ValueEntry *entry = &values->entries.items[at - 1];
-        if (entry->hash == hash && does_the_same(entry->node, node))
+        bool is_near = at > values->tensor_floor && values->entries.count - at < TENSOR_REACH;
+        if (entry->hash == hash && (is_near || entry->node->kind != KIND_TENSOR) &&
+            does_the_same(entry->node, node))
             return entry->node;
         at = entry->older;
     }
@@ -55,4 +57,6 @@ void values_rewind(Values *values, uint32_t mark) {
         const ValueEntry *entry = &values->entries.items[--values->entries.count];
         values->buckets[entry->hash % BUCKETS] = entry->older;
     }
+    if (values->tensor_floor > mark)
+        values->tensor_floor = mark;
 }

@@ -14,6 +14,7 @@ typedef struct {
     LIST(ValueEntry) entries;
     uint32_t *buckets;
     uint32_t floor; // entries below it belong to other functions, and using one would capture it
+    uint32_t tensor_floor;
 } Values;
 
 // False if the arena is exhausted.
@@ -24,6 +25,11 @@ Node *values_find_or_add(Values *values, Node *node);
 
 static inline uint32_t values_mark(const Values *values) {
     return values->entries.count;
+}
+
+// Sharing a tensor keeps it in memory, so that is done only close by, and never across a call.
+static inline void values_forget_tensors(Values *values) {
+    values->tensor_floor = values->entries.count;
 }
 
 void values_rewind(Values *values, uint32_t mark);

@@ -1,4 +1,4 @@
-// The syntax tree, in the compilation's arena. The parser builds it and ties each name to its
+// The syntax tree, in the front end's arena. The parser builds it and ties each name to its
 // binding; the checker gives each expression and pattern its type; lowering only reads it.
 //
 // A walk may recurse on any child but a let's body and an if's else, which it must loop over:

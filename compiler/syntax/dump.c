@@ -16,7 +16,7 @@ typedef struct {
 static void dump_expr(Dumper *dumper, const Expr *expr, unsigned depth);
 
 static bool is_full(const Dumper *dumper) {
-    return dumper->out->failed || dumper->out->size > DUMP_MAX_SIZE;
+    return dumper->out->failed;
 }
 
 static void line(Dumper *dumper, unsigned depth, const char *label, Text detail) {
@@ -147,6 +147,4 @@ static void dump_expr(Dumper *dumper, const Expr *expr, unsigned depth) {
 void dump_program(Buffer *out, Text source, const Program *program) {
     Dumper dumper = {out, source};
     dump_list(&dumper, program->expressions, 0);
-    if (is_full(&dumper))
-        buffer_add_string(out, "…\n");
 }

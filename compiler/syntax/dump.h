@@ -3,6 +3,4 @@
 
 #include "compiler/syntax/ast.h"
 
-enum { DUMP_MAX_SIZE = 4 << 20 }; // a longer dump ends in a line with `…`
-
 void dump_program(Buffer *out, Text source, const Program *program);

@@ -57,7 +57,7 @@ static void resolve(Parser *parser, Expr *expr, const Symbol *symbol) {
         memmove(parser->unbound + 1, parser->unbound, sizeof parser->unbound - sizeof(Span));
         parser->unbound[0] = expr->span;
     } else if (options->list_names && binding->id >= options->global_count) {
-        LIST_PUSH(parser->arena, &parser->compilation->references,
+        LIST_PUSH(&parser->compilation->arena, &parser->compilation->references,
                   (CompilerReference){expr->span, binding->id - options->global_count});
     }
 }

@@ -32,7 +32,7 @@ static Signature *take_nodes(Exporter *exporter, uint32_t count) {
     // Text is short, and is free so that asking for it never makes a program too complex.
     context_spend(exporter->checker->context, exporter->pool ? 0 : count * COST_VISIT);
     return exporter->pool ? exporter->pool + exporter->nodes_left
-                          : ARENA_ARRAY(exporter->checker->arena, Signature, count);
+                          : ARENA_ARRAY(exporter->checker->context->results, Signature, count);
 }
 
 static Signature export_node(Exporter *exporter, Type *type, bool is_dimension, unsigned depth) {
@@ -66,13 +66,13 @@ const char *export_text(Checker *checker, Type *type, uint32_t nodes) {
     checker->text.size = 0;
     signature_print(&checker->text, &tree);
     checker->arena->exhausted |= checker->text.failed;
-    return arena_text(checker->arena, buffer_text(&checker->text)).data;
+    return arena_text(checker->context->results, buffer_text(&checker->text)).data;
 }
 
 const Signature *export_signature(Checker *checker, Type *type) {
     export_forget_names(checker);
     Exporter exporter = {checker, NULL, SIGNATURE_MAX_NODES, true};
-    Signature *tree = ARENA_NEW(checker->arena, Signature);
+    Signature *tree = ARENA_NEW(checker->context->results, Signature);
     *tree = export_node(&exporter, type, false, 0);
     return exporter.is_whole ? tree : NULL;
 }

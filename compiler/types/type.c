@@ -1,7 +1,7 @@
 // Making types, and the walks that generalise and instantiate them.
 #include "compiler/types/checker.h"
 
-Type *type_resolve(Type *type) {
+Type *type_follow_links(Type *type) {
     Type *root = type;
     while (root->link)
         root = root->link;

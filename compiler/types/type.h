@@ -1,4 +1,4 @@
-// Types as the checker builds them: a graph, in the compilation's arena, that shares its parts.
+// Types as the checker builds them: a graph, in the front end's arena, that shares its parts.
 #pragma once
 
 #include "compiler/syntax/ast.h"
@@ -54,5 +54,9 @@ struct Type {
     };
 };
 
+Type *type_follow_links(Type *type);
+
 // What a type stands for now. Look at no type, or item of one, except through this.
-Type *type_resolve(Type *type);
+static inline Type *type_resolve(Type *type) {
+    return type->link ? type_follow_links(type) : type;
+}
