@@ -38,7 +38,6 @@ RUN_NEEDS = $(BUILD_NEEDS) curl=command:curl
 TEST_NEEDS = $(RUN_NEEDS) libcmocka-dev=module:cmocka python3=command:python3 jq=command:jq
 LINT_NEEDS = $(TEST_NEEDS) clang-format=command:clang-format \
     clang-tidy=command:clang-tidy shellcheck=command:shellcheck flake8=command:flake8
-BENCH_NEEDS = $(BUILD_NEEDS) python3=command:python3 lua5.4=command:lua5.4
 
 PACKAGES = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages
 # For a second make, which sees what the first installed. It uses every core unless told otherwise.

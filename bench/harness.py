@@ -11,6 +11,7 @@ from typing import Callable, Optional, Sequence, Union
 
 TOLERANCE = 1e-9
 TIMEOUT_SECONDS = 300
+SOURCES = Path(__file__).parent / "workloads"
 
 # Every side gets the kernels that OpenBLAS picks for this processor, on one thread.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
@@ -25,7 +26,7 @@ class BenchError(Exception):
 @dataclass(frozen=True)
 class Sample:
     cost: float  # in the workload's unit; less is better
-    answer: Sequence[float]
+    answer: Optional[Sequence[float]]  # None where the measure checks its own, or there is none
 
 
 Measure = Callable[[], Sample]
@@ -47,21 +48,41 @@ class Workload:
     unit: str = "ms"
 
 
+def output_of(*command: Union[str, Path]) -> str:
+    try:
+        done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
+                              timeout=TIMEOUT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BenchError(str(error)) from error
+    if done.returncode != 0:
+        raise BenchError(f"{command[0]} ended with status {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
+def numbers_in(text: str) -> list[float]:
+    return [float(n) for n in re.findall(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)", text)]
+
+
 def process(*command: Union[str, Path]) -> Measure:
     """The wall time of a whole process, whose answer is the numbers that it prints."""
     def measure() -> Sample:
         start = time.perf_counter()
-        try:
-            done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
-                                  timeout=TIMEOUT_SECONDS)
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise BenchError(str(error)) from error
-        elapsed = time.perf_counter() - start
-        if done.returncode != 0:
-            raise BenchError(f"{command[0]} ended with status {done.returncode}:\n{done.stderr}")
-        numbers = re.findall(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)", done.stdout)
-        return Sample(elapsed * 1000, [float(number) for number in numbers])
+        output = output_of(*command)
+        return Sample((time.perf_counter() - start) * 1000, numbers_in(output))
     return measure
+
+
+def self_timed(*command: Union[str, Path]) -> Measure:
+    """A process that prints its answer and then its own cost, which leaves out its start-up."""
+    def measure() -> Sample:
+        *answer, cost = numbers_in(output_of(*command))
+        return Sample(cost, answer or None)
+    return measure
+
+
+def budget(cost: float) -> Measure:
+    """A fixed figure to compare with."""
+    return lambda: Sample(cost, None)
 
 
 def agree(a: Sequence[float], b: Sequence[float]) -> bool:
@@ -75,7 +96,8 @@ def medians(workload: Workload, rounds: int) -> list[float]:
     for _ in range(1 + rounds):
         samples = [side.measure() for side in sides]
         for side, sample in zip(sides[1:], samples[1:]):
-            if not agree(samples[0].answer, sample.answer):
-                raise BenchError(f"Bagl gives {samples[0].answer}, but {side.name} {sample.answer}")
+            if sample.answer is not None and not agree(samples[0].answer or [], sample.answer):
+                raise BenchError(f"Bagl gives {samples[0].answer!s:.200}, "
+                                 f"but {side.name} gives {sample.answer!s:.200}")
         costs.append([sample.cost for sample in samples])
     return [statistics.median(column) for column in zip(*costs[1:])]

@@ -3,28 +3,16 @@ import argparse
 import os
 import platform
 import re
+import statistics
 import sys
+import tempfile
 from pathlib import Path
+from typing import Optional, Sequence
 
-from harness import BenchError, Measure, Peer, Workload, medians, process
-
-SOURCES = Path(__file__).parent / "workloads"
-
-
-def workloads(build: Path) -> list[Workload]:
-    def bagl(name: str) -> Measure:
-        return process(build / "baglc", SOURCES / f"{name}.bagl")
-
-    def lua(name: str) -> Measure:
-        return process("lua5.4", SOURCES / f"{name}.lua")
-
-    def c(name: str) -> Measure:
-        return process(build / "bench" / name)
-
-    return [
-        Workload("fib", "recursive `fib 32`", bagl("fib"), [Peer("Lua 5.4", lua("fib"), 1.0)]),
-        Workload("dot", "100 products of 512×512", bagl("dot"), [Peer("CBLAS", c("dot"), 1.2)]),
-    ]
+import compiling
+import programs
+import service
+from harness import BenchError, Workload, medians
 
 
 def machine() -> str:
@@ -36,41 +24,60 @@ def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def print_workload(workload: Workload, rounds: int) -> None:
+def verdict(ratio: float, target: Optional[float]) -> str:
+    return "" if target is None else f"≤ {target:g}×, {'met' if ratio <= target else 'MISSED'}"
+
+
+def print_workload(workload: Workload, rounds: int) -> dict[str, float]:
+    """Returns the ratio to each peer."""
     ours, *theirs = medians(workload, rounds)
+    first = [workload.description, f"{ours:.1f} {workload.unit}"]
     for peer, cost in zip(workload.peers, theirs):
-        ratio = ours / cost
-        target = ""
-        if peer.target is not None:
-            target = f"≤ {peer.target}×, {'met' if ratio <= peer.target else 'MISSED'}"
-        print_row(workload.description, f"{ours:.1f} {workload.unit}", peer.name,
-                  f"{cost:.1f} {workload.unit}", f"{ratio:.2f}×", target)
+        print_row(*first, peer.name, f"{cost:.1f} {workload.unit}", f"{ours / cost:.2f}×",
+                  verdict(ours / cost, peer.target))
+        first = ["", ""]
+    return {peer.name: ours / cost for peer, cost in zip(workload.peers, theirs)}
+
+
+def print_table(workloads: Sequence[Workload], rounds: int) -> int:
+    print(f"{machine()}; medians of {rounds} runs\n")
+    print_row("work", "Bagl", "peer", "its cost", "ratio", "target")
+    print_row(*["---"] * 6)
+    status, scalar = 0, {}
+    for workload in workloads:
+        try:
+            ratios = print_workload(workload, rounds)
+        except BenchError as error:
+            print(f"{workload.name}: {error}", file=sys.stderr)
+            status = 1
+            continue
+        if workload.name in programs.SCALAR:
+            scalar[workload.name] = ratios[programs.SCALAR_PEER]
+            if len(scalar) == len(programs.SCALAR):
+                mean = statistics.geometric_mean(scalar.values())
+                print_row("the geometric mean of those", "", programs.SCALAR_PEER, "",
+                          f"{mean:.2f}×", verdict(mean, 1.0))
+    return status
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the workloads to run (default: all)")
-    parser.add_argument("--build", type=Path, default=Path("build"), help="where the programs are")
-    parser.add_argument("--rounds", type=int, default=11, help="timed runs of each side")
+    parser.add_argument("--build", type=Path, required=True, help="where the programs are")
+    parser.add_argument("--blas", type=Path, required=True, help="the OpenBLAS that Bagl uses")
+    parser.add_argument("--rounds", type=int, default=7, help="timed runs of each side")
     options = parser.parse_args()
-    known = {workload.name: workload for workload in workloads(options.build)}
-    for name in options.names:
-        if name not in known:
-            parser.error(f"no workload named {name}; there are {', '.join(known)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-
-    print(f"{machine()}; medians of {options.rounds} runs\n")
-    print_row("work", "Bagl", "peer", "its cost", "ratio", "target")
-    print_row(*["---"] * 6)
-    status = 0
-    for name in options.names or known:
-        try:
-            print_workload(known[name], options.rounds)
-        except BenchError as error:
-            print(f"{name}: {error}", file=sys.stderr)
-            status = 1
-    return status
+    with tempfile.TemporaryDirectory() as folder:
+        build, scratch = options.build, Path(folder)
+        known = {workload.name: workload for workload in (
+            *programs.workloads(build, scratch, options.blas), *service.workloads(build, scratch),
+            *compiling.workloads(build, scratch))}
+        for name in options.names:
+            if name not in known:
+                parser.error(f"no workload named {name}; there are {', '.join(known)}")
+        return print_table([known[name] for name in options.names or known], options.rounds)
 
 
 if __name__ == "__main__":
