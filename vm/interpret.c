@@ -268,6 +268,8 @@ do_TO_INT: {
     do_TRACED_##name: {                                                     \
         REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
         double result = scalar_value(OP_##name, B->real, C->real);          \
+        if (rule_can_fail(OP_##name) && (B->node | C->node))                \
+            REQUIRE(tape_add_origin(m, (Origin){ip, NULL}));                \
         REQUIRE(tape_make_room(m));                                         \
         store_traced(A, result, tape_add_scalar(&m->tape, OP_##name, B, C, result)); \
         NEXT;                                                               \
@@ -324,7 +326,9 @@ do_SCALED_MINUS: store_float(A, B->real * ip->real - C->real); NEXT;
     SUBSCRIPTS(, 1, BY_ONE)
     SUBSCRIPTS(_TWO, 2, BY_TWO)
 
-do_OPERATE: DELIVER_UNLESS_FAILED(operate(m, ip->opcode, ip->number, B, (uint32_t)ip->c));
+do_OPERATE:
+    m->tape.origin = (Origin){ip, NULL};
+    DELIVER_UNLESS_FAILED(operate(m, ip->opcode, ip->number, B, (uint32_t)ip->c));
 do_FUSED: DELIVER_UNLESS_FAILED(fusion_run(m, ip->plan, B));
 do_TIE: tie(B->record, (uint32_t)ip->c); NEXT;
 do_CAPTURE: DELIVER(value_retain(load(&AT(REGISTER_CLOSURE)->record->items[ip->c])));
@@ -336,6 +340,7 @@ do_END_GRAD: DELIVER_UNLESS_FAILED(tape_finish(m, take(B)));
     // clang-format on
 
 do_OPERATE_ON_TWO : {
+    m->tape.origin = (Origin){ip, NULL};
     Value operands[2];
     store(&operands[0], value_retain(load(B)));
     store(&operands[1], value_retain(load(C)));

@@ -11,10 +11,17 @@
 typedef struct Node Node;
 typedef struct Program Program;
 
+// Where a step is in the source: its op, or the place of a step of FUSED.
+typedef struct {
+    const Op *op;
+    const Location *location;
+} Origin;
+
 // What `grad` has recorded. See grad/tape.h.
 typedef struct {
     Node *nodes;
     size_t count, capacity;
+    Origin origin;        // of the step that `operate` is about to record
     uint32_t mark;        // where the innermost running `grad` began
     bool is_recording;    // some `grad` is running
     bool has_inner_grads; // a finished `grad` has left its nodes here

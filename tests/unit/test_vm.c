@@ -242,6 +242,24 @@ TEST(errors_have_a_code_and_a_place) {
                     "domain-error", 101);
 }
 
+TEST(an_infinite_derivative_points_at_its_step) {
+#define GRAD_OF "MAKE_CLOSURE 1 0; GRAD 1; HALT | <1 0 a> LOAD_LOCAL 0; "
+    static const struct {
+        const char *code;
+        uint32_t line;
+    } cases[] = {
+        {"0.0; " GRAD_OF "AS_FLOAT; NOP; NOP; MSQRT; RETURN", 5},
+        {"0.0; 2; FILL 1; " GRAD_OF "0.5; MPOW; SUM -1; RETURN", 3},
+        {"0.0; 2; FILL 1; " GRAD_OF "FUSED 1 TNEG 0 0 MSQRT 1 1; SUM -1; RETURN", 102},
+        {"0.0; " GRAD_OF "MAKE_CLOSURE 2 0; GRAD 1; FIELD 1; RETURN |"
+         "<1 0 f> NOP; NOP; NOP; LOAD_LOCAL 0; 1.5; MPOW; RETURN",
+         6},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_fails_at(run(2, cases[i].code, (Text){0}, roomy), "infinite-derivative",
+                        cases[i].line);
+}
+
 TEST(arguments_are_applied_in_turn) {
     const char *curried =
         "MAKE_CLOSURE 1 0; HALT | <1 0 i> LOAD_LOCAL 0; MAKE_CLOSURE 2 1; RETURN |"
@@ -323,6 +341,7 @@ int main(void) {
         cmocka_unit_test(division_by_a_constant_is_exact),
         cmocka_unit_test(every_path_of_dot_agrees),
         cmocka_unit_test(errors_have_a_code_and_a_place),
+        cmocka_unit_test(an_infinite_derivative_points_at_its_step),
         cmocka_unit_test(arguments_are_applied_in_turn),
         cmocka_unit_test(globals_outlive_only_a_run_that_succeeds),
         cmocka_unit_test(output_is_limited_and_a_run_can_be_interrupted),

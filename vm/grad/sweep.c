@@ -5,6 +5,7 @@
 // traced, and all of it stays for the outer `grad` to differentiate.
 #include "vm/grad/rules.h"
 #include "vm/grad/tape.h"
+#include "vm/program.h"
 #include "vm/tensor/tensor.h"
 
 typedef struct {
@@ -46,6 +47,23 @@ static bool put_adjoint(const Sweep *s, uint32_t index, Value adjoint) {
     if (s->adjoint_nodes)
         s->adjoint_nodes[index - s->mark] = adjoint.node;
     return true;
+}
+
+static Origin origin_of(const Sweep *s, uint32_t index) {
+    const Node *before = node_at(s, index - 1);
+    return before->kind == NODE_ORIGIN ? (Origin){before->origin_op, before->origin_location}
+                                       : (Origin){0};
+}
+
+// Points the run's failure at a node's step. If that is not known, it will point at the `grad`.
+static bool fail_at(const Sweep *s, uint32_t index) {
+    Origin origin = origin_of(s, index);
+    Machine *m = s->machine;
+    if (origin.location)
+        m->result->location = *origin.location;
+    else if (origin.op)
+        program_locate(m->program, origin.op, &m->result->location);
+    return false;
 }
 
 // ---- Which nodes matter
@@ -123,6 +141,7 @@ static bool propagate(const Sweep *s, uint32_t index) {
     Value storage[3], gradient = take_adjoint(s, index);
     RecordedStep step = step_of(node_at(s, index), index, storage);
     step.is_traced = s->adjoint_nodes;
+    s->machine->tape.origin = origin_of(s, index);
     uint32_t first = 0;
     while (first < step.count && !gains(s, &step, first))
         first++;
@@ -135,7 +154,7 @@ static bool propagate(const Sweep *s, uint32_t index) {
         Value share = i > first ? value_retain(gradient) : gradient;
         Value total = rules_accumulate(s->machine, &step, i, share, take_adjoint(s, target));
         if (!put_adjoint(s, target, total))
-            return false;
+            return fail_at(s, index);
     }
     return true;
 }
@@ -217,10 +236,14 @@ static void release_node(Heap *heap, const Node *node) {
 static bool sweep_closed(const Sweep *s) {
     Node *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
     Fault fault = FAULT_NONE;
-    for (Node *node = nodes + s->end; node-- > nodes + s->first_step && !fault;) {
+    for (Node *node = nodes + s->end; node-- > nodes + s->first_step;) {
         bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
-        if (is_float && propagate_scalar(nodes, node, &fault))
-            continue;
+        if (is_float && propagate_scalar(nodes, node, &fault)) {
+            if (LIKELY(!fault))
+                continue;
+            machine_fault(s->machine, fault);
+            return fail_at(s, (uint32_t)(node - nodes));
+        }
         bool is_done = !node->adjoint_kind ||
                        (node->kind == OP_INDEX && is_float && propagate_index(nodes, node)) ||
                        (node->kind == OP_INDEX_ADD && propagate_index_add(nodes, node));
@@ -228,9 +251,7 @@ static bool sweep_closed(const Sweep *s) {
             return false;
         release_node(&s->machine->heap, node);
     }
-    if (fault)
-        machine_fault(s->machine, fault);
-    return !fault;
+    return true;
 }
 
 static bool sweep_open(const Sweep *s) {

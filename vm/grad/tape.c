@@ -28,6 +28,11 @@ ALWAYS_INLINE Value append(Machine *m, Value value, Node node) {
     return value;
 }
 
+bool tape_add_origin(Machine *m, Origin origin) {
+    Node node = {NODE_ORIGIN, .origin_op = origin.op, .origin_location = origin.location};
+    return !value_failed(append(m, VALUE_UNIT, node));
+}
+
 bool tape_begin(Machine *m, Value *parameters, uint32_t count) {
     Node mark = {.kind = NODE_MARK, .left = m->tape.mark, .position = count};
     m->tape.mark = append(m, VALUE_UNIT, mark).node;
@@ -99,6 +104,8 @@ Value tape_operate(Machine *m, Opcode op, int32_t number, const Value *operands,
         return trace_index(m, operands, count);
     if (op == OP_INDEX_ADD)
         return trace_index_add(m, operands, count);
+    if (rule_can_fail(op) && !tape_add_origin(m, m->tape.origin))
+        return VALUE_NONE;
     Value x = operands[0], y = operands[count - 1];
     if (x.tag == TAG_FLOAT && y.tag == TAG_FLOAT && scalar_is_elementwise(op))
         return trace_scalar(m, op, x, y);

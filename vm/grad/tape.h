@@ -15,7 +15,7 @@ enum { NODE_INDEX_BITS = 27 };
 typedef enum { ADJOINT_NONE, ADJOINT_FLOAT, ADJOINT_TENSOR } AdjointKind;
 
 // Opcodes that have no rule, and so are free to name other nodes.
-enum { NODE_MARK = OP_GRAD, NODE_LEAF = OP_DUP, NODE_RECORD = OP_MAKE_TUPLE };
+enum { NODE_MARK = OP_GRAD, NODE_LEAF = OP_DUP, NODE_RECORD = OP_MAKE_TUPLE, NODE_ORIGIN = OP_NOP };
 
 // Its kind is an element-wise opcode, for a step on floats, or else:
 //
@@ -24,6 +24,7 @@ enum { NODE_MARK = OP_GRAD, NODE_LEAF = OP_DUP, NODE_RECORD = OP_MAKE_TUPLE };
 //   NODE_RECORD    any other step; `object` is a tuple of its operands and its result, with a unit
 //                  for each tensor that the rule does not read
 //   NODE_LEAF      a parameter, and a copy of `left` to an outer `grad`; `object` if a tensor
+//   NODE_ORIGIN    says where the next node came from, if its rule can fail
 //   NODE_MARK      starts a segment of `position` leaves; `left` is the mark before it
 struct Node {
     uint64_t kind : 7;
@@ -33,6 +34,7 @@ struct Node {
     union {
         double x;
         size_t position;
+        const Op *origin_op;
         struct {
             Opcode op;
             int32_t number;
@@ -41,6 +43,7 @@ struct Node {
     union {
         double y; // or the result, of a step with one operand
         Object *object;
+        const Location *origin_location;
     };
     union {
         double real;
@@ -59,6 +62,13 @@ Value tape_finish(Machine *m, Value result);
 Value tape_operate(Machine *m, Opcode op, int32_t number, const Value *operands, uint32_t count);
 
 bool tape_grow(Machine *m);
+
+ALWAYS_INLINE bool rule_can_fail(Opcode op) {
+    return op == OP_MSQRT || op == OP_MPOW || op == OP_MPOW_BELOW || op == OP_MAX || op == OP_MIN;
+}
+
+// Comes just before a step whose rule can fail.
+bool tape_add_origin(Machine *m, Origin origin);
 
 ALWAYS_INLINE bool tape_make_room(Machine *m) {
     return LIKELY(m->tape.count < m->tape.capacity) || tape_grow(m);

@@ -65,6 +65,7 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
     for (uint32_t i = 0; i < plan->step_count; i++) {
         const FusionStep *step = &plan->steps[i];
         uint32_t arity = opcode_table[step->op].pops;
+        m->tape.origin = (Origin){NULL, plan->program == m->program ? &step->location : NULL};
         Value operands[2];
         for (uint32_t j = 0; j < arity; j++)
             operands[j] = value_retain(values[step->operands[j]]);
