@@ -30,9 +30,9 @@ static void read_tensor(Reader *reader, Datum *datum) {
 
 bool datum_read(Reader *reader, Datum *datum) {
     uint8_t kind = reader_u8(reader);
+    *datum = (Datum){.kind = kind <= DATUM_FUNCTION ? (DatumKind)kind : DATUM_UNIT};
     if (kind > DATUM_FUNCTION)
         return reader_fail(reader);
-    *datum = (Datum){.kind = (DatumKind)kind};
     switch (datum->kind) {
     case DATUM_UNIT:
     case DATUM_FUNCTION: break;
