@@ -98,7 +98,8 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
 
     def loop() -> Sample:
         with running(build, scratch) as daemon:
-            return Sample(result_of(daemon.post(LOOP.encode()))["usage"]["memory_bytes"] / 1e6, None)
+            usage = result_of(daemon.post(LOOP.encode()))["usage"]
+        return Sample(usage["memory_bytes"] / 1e6, None)
 
     fork, cores = build / "bench" / "fork", str(len(os.sched_getaffinity(0)))
     yield Workload("rate", "cached `/run`, 16 connections: time per request", load(16),
