@@ -73,6 +73,21 @@ TEST(chains_are_fused_and_transposes_absorbed) {
     assert_ir_has(0, "transpose", source);
 }
 
+// 200 elements are three whole strips and a rest, and the later step fails on an earlier element.
+TEST(a_fused_chain_reports_its_earliest_failing_step) {
+    for (int first = 5; first < 200; first += 64) {
+        Buffer source = {0};
+        buffer_printf(&source,
+                      "let v = build([200], fn i -> float(i)) in sum(sqrt(%d.5 - v) + log(v))",
+                      first);
+        assert_ir_has(1, "fused", buffer_text(&source).data);
+        assert_gives(buffer_text(&source), "sqrt of a negative number");
+        buffer_free(&source);
+    }
+    assert_gives(text_of("let v = build([200], fn i -> float(i)) in sum(v * v * 2.0 - v + 1.0)"),
+                 "5273700.0");
+}
+
 TEST(a_tensor_being_built_is_never_shared) {
     // Loading it instead would copy it for each row.
     assert_code_has(0, "LOAD_LOCAL 0\n", "build([3, 4], fn (i, j) -> float(i * j))");
@@ -138,6 +153,7 @@ int main(void) {
         cmocka_unit_test(tuple_state_is_never_allocated),
         cmocka_unit_test(grad_of_plain_code_is_plain_code),
         cmocka_unit_test(chains_are_fused_and_transposes_absorbed),
+        cmocka_unit_test(a_fused_chain_reports_its_earliest_failing_step),
         cmocka_unit_test(a_tensor_being_built_is_never_shared),
         cmocka_unit_test(many_branches_under_grad_fall_back_to_the_tape),
         cmocka_unit_test(inlining_that_would_explode_stops),

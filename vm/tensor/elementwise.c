@@ -87,6 +87,42 @@ Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count) {
     return run_padded(op, out, x, y, count);
 }
 
+ALWAYS_INLINE double *strip_at(Track track, size_t position) {
+    return track.start + (position & track.advances);
+}
+
+ALWAYS_INLINE Fault run_strip(const StripStep *step, size_t position) {
+    const size_t count = STRIP;
+    const double *xs = strip_at(step->x, position), *ys = strip_at(step->y, position);
+    double *out = strip_at(step->out, position);
+    int64_t failures = 0;
+    switch ((int)step->op) {
+        // clang-format off
+#define ELEMENTWISE(name, value, fails, fault) \
+    case OP_##name: LOOP(xs[i], ys[i], value, fails) return failures ? FAULT_##fault : FAULT_NONE;
+#include "bytecode/elementwise.def"
+    // clang-format on
+    default: return FAULT_NONE;
+    }
+}
+
+VECTORISED Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count,
+                                        size_t count) {
+    Fault earliest = FAULT_NONE;
+    const StripStep *end = steps + *step_count;
+    for (size_t position = 0; position < count; position += STRIP) {
+        for (const StripStep *step = steps; step < end; step++) {
+            Fault fault = run_strip(step, position);
+            if (UNLIKELY(fault)) {
+                earliest = fault;
+                end = step;
+            }
+        }
+    }
+    *step_count = (uint32_t)(end - steps);
+    return earliest;
+}
+
 static Value on_floats(Machine *m, Opcode op, double x, double y) {
     Fault fault = scalar_fault(op, x, y);
     return fault ? machine_fault(m, fault) : value_float(scalar_value(op, x, y));

@@ -1,16 +1,16 @@
-// FUSED: all the steps of a chain on one block of elements, then on the next, so that what lies
+// FUSED: all the steps of a chain on one strip of elements, then on the next, so that what lies
 // between the steps never leaves the cache.
 #include "vm/operate.h"
 #include "vm/program.h"
 #include "vm/tensor/tensor.h"
 
-enum { BLOCK = 256, MAX_VALUES = FUSION_MAX_INPUTS + FUSION_MAX_STEPS };
+enum { MAX_VALUES = FUSION_MAX_INPUTS + FUSION_MAX_STEPS };
 
 struct FusionPlan {
     const Program *program;
-    uint32_t input_count, step_count, buffer_count;
+    uint32_t input_count, step_count;
     uint8_t last_uses[MAX_VALUES];     // the last step that reads each value
-    uint8_t buffers[FUSION_MAX_STEPS]; // where each step leaves its block
+    uint8_t buffers[FUSION_MAX_STEPS]; // where each step leaves its strip
     FusionStep steps[];
 };
 
@@ -23,8 +23,6 @@ static void assign_buffers(FusionPlan *plan) {
             buffer++;
         busy_until[buffer] = plan->last_uses[plan->input_count + step];
         plan->buffers[step] = (uint8_t)buffer;
-        if (buffer >= plan->buffer_count)
-            plan->buffer_count = buffer + 1;
     }
 }
 
@@ -54,7 +52,7 @@ static Value fail_at(Machine *m, const FusionPlan *plan, uint32_t step) {
     return VALUE_NONE;
 }
 
-// For whatever the blocks cannot do: tracing, floats alone, and operands that do not fit.
+// For whatever the strips cannot do: tracing, a step on floats alone, and operands that do not fit.
 static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
     Value values[MAX_VALUES] = {0};
     uint32_t count = 0;
@@ -83,25 +81,15 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
     return values[count - 1];
 }
 
-typedef struct {
-    const FusionPlan *plan;
-    Lane lanes[MAX_VALUES];
-    double floats[FUSION_MAX_STEPS]; // the results of steps on floats alone
-    // Once a step has failed, later blocks run only the steps before it, in case one of those
-    // fails too.
-    uint32_t steps_to_run;
-    Fault fault;
-} Pass;
-
 // One of the inputs with the shape that all the tensors have, and no other owner if there is such a
 // one. NULL if the chain must run stepwise.
-static Tensor *bind_inputs(Pass *pass, const Value *inputs) {
-    const FusionPlan *plan = pass->plan;
+static Tensor *find_model(const FusionPlan *plan, const Value *inputs) {
     Tensor *model = NULL;
+    uint32_t floats = 0;
     for (uint32_t i = 0; i < plan->input_count; i++) {
         const Value *input = &inputs[i];
         if (input->head == TAG_FLOAT) {
-            pass->lanes[i] = (Lane){&input->real, true};
+            floats |= UINT32_C(1) << i;
             continue;
         }
         if (input->head != TAG_TENSOR ||
@@ -109,77 +97,97 @@ static Tensor *bind_inputs(Pass *pass, const Value *inputs) {
             return NULL;
         if (!model || input->object->references == 1)
             model = input->tensor;
-        pass->lanes[i] = (Lane){input->tensor->elements, false};
+    }
+    for (uint32_t i = 0; i < plan->step_count; i++) {
+        const uint8_t *operands = plan->steps[i].operands;
+        if ((uint64_t)floats >> operands[0] & (uint64_t)floats >> operands[1] & 1)
+            return NULL;
     }
     return model;
 }
 
-// Does the steps on floats alone. False if one fails, or if the last step is one of them.
-static bool bind_floats(Pass *pass) {
+typedef struct {
+    const FusionPlan *plan;
+    const Value *inputs;
+    Tensor *out;
+    // Once a step has failed, later elements run only the steps before it, in case one of those
+    // fails too.
+    uint32_t steps_to_run;
+    Fault fault;
+    _Alignas(64) double buffers[FUSION_MAX_STEPS][STRIP];
+} Pass;
+
+// Here a float is repeated to fill a strip, so that each step needs only one loop.
+static void run_whole_strips(Pass *pass, size_t count) {
     const FusionPlan *plan = pass->plan;
-    Lane *results = pass->lanes + plan->input_count;
-    bool is_float = true;
+    _Alignas(64) double repeated[FUSION_MAX_INPUTS][STRIP];
+    Track tracks[MAX_VALUES], *results = tracks + plan->input_count;
+    StripStep steps[FUSION_MAX_STEPS];
+    for (uint32_t i = 0; i < plan->input_count; i++) {
+        const Value *input = &pass->inputs[i];
+        bool is_float = input->tag == TAG_FLOAT;
+        tracks[i] = is_float ? (Track){repeated[i], 0} : (Track){input->tensor->elements, SIZE_MAX};
+        for (size_t j = 0; is_float && j < STRIP; j++)
+            repeated[i][j] = input->real;
+    }
     for (uint32_t i = 0; i < plan->step_count; i++) {
         const FusionStep *step = &plan->steps[i];
-        Lane x = pass->lanes[step->operands[0]], y = pass->lanes[step->operands[1]];
-        is_float = x.is_repeated && y.is_repeated;
-        results[i] = (Lane){&pass->floats[i], is_float};
-        if (is_float && scalar_fault(step->op, *x.elements, *y.elements))
-            return false;
-        if (is_float)
-            pass->floats[i] = scalar_value(step->op, *x.elements, *y.elements);
+        results[i] = i + 1 == plan->step_count ? (Track){pass->out->elements, SIZE_MAX}
+                                               : (Track){pass->buffers[plan->buffers[i]], 0};
+        steps[i] =
+            (StripStep){step->op, tracks[step->operands[0]], tracks[step->operands[1]], results[i]};
     }
-    return !is_float;
+    pass->fault = elementwise_run_strips(steps, &pass->steps_to_run, count);
 }
 
-static void run_block(Pass *pass, double *out, double *buffers, size_t count) {
+// Less than a strip, which for a small tensor is all of it.
+static void run_rest(Pass *pass, size_t start, size_t count) {
     const FusionPlan *plan = pass->plan;
-    Lane *results = pass->lanes + plan->input_count;
+    Lane lanes[MAX_VALUES];
+    for (uint32_t i = 0; i < plan->input_count; i++) {
+        const Value *input = &pass->inputs[i];
+        lanes[i] = input->tag == TAG_FLOAT ? (Lane){&input->real, true}
+                                           : (Lane){input->tensor->elements + start, false};
+    }
     for (uint32_t i = 0; i < pass->steps_to_run; i++) {
-        if (results[i].is_repeated) // NOLINT(clang-analyzer-core.uninitialized.Branch)
-            continue;
         const FusionStep *step = &plan->steps[i];
-        double *block = i + 1 == plan->step_count ? out : buffers + plan->buffers[i] * count;
-        results[i].elements = block;
-        Fault fault = elementwise_run(step->op, block, pass->lanes[step->operands[0]],
-                                      pass->lanes[step->operands[1]], count);
+        double *out = i + 1 == plan->step_count ? pass->out->elements + start
+                                                : pass->buffers[plan->buffers[i]];
+        lanes[plan->input_count + i] = (Lane){out, false};
+        Fault fault = elementwise_run(step->op, out, lanes[step->operands[0]],
+                                      lanes[step->operands[1]], count);
         if (fault) {
             pass->fault = fault;
             pass->steps_to_run = i;
         }
     }
-    for (Lane *input = pass->lanes; input < results; input++)
-        input->elements += input->is_repeated ? 0 : count;
 }
 
-static Value run_blockwise(Machine *m, Pass *pass, Tensor *model) {
-    const FusionPlan *plan = pass->plan;
-    Tensor *out =
-        model->object.references == 1 ? tensor_unshare(m, model) : tensor_new_like(m, model);
-    // A tensor, for its alignment.
-    Tensor *buffers =
-        tensor_new_vector(m, plan->buffer_count * (model->count < BLOCK ? model->count : BLOCK));
-    if (!out || !buffers)
+static Value run_in_strips(Machine *m, const FusionPlan *plan, const Value *inputs, Tensor *model) {
+    Pass pass; // too large to clear for the sake of a small tensor
+    pass.plan = plan;
+    pass.inputs = inputs;
+    pass.out = model->object.references == 1 ? tensor_unshare(m, model) : tensor_new_like(m, model);
+    pass.steps_to_run = plan->step_count;
+    pass.fault = FAULT_NONE;
+    if (!pass.out)
         return VALUE_NONE;
-    pass->steps_to_run = plan->step_count;
-    pass->fault = FAULT_NONE;
-    for (size_t done = 0; done < out->count; done += BLOCK)
-        run_block(pass, out->elements + done, buffers->elements,
-                  out->count - done < BLOCK ? out->count - done : BLOCK);
-    object_release(&m->heap, &buffers->object);
-    if (!pass->fault)
-        return value_tensor(out);
-    machine_fault(m, pass->fault);
-    return fail_at(m, plan, pass->steps_to_run);
+    size_t rest = model->count % STRIP, whole = model->count - rest;
+    if (whole)
+        run_whole_strips(&pass, whole);
+    if (rest)
+        run_rest(&pass, whole, rest);
+    if (!pass.fault)
+        return value_tensor(pass.out);
+    machine_fault(m, pass.fault);
+    return fail_at(m, plan, pass.steps_to_run);
 }
 
 Value fusion_run(Machine *m, const FusionPlan *plan, Value *inputs) {
-    Pass pass; // too large to clear for the sake of a small tensor
-    pass.plan = plan;
-    Tensor *model = bind_inputs(&pass, inputs);
-    if (!model || !bind_floats(&pass))
+    Tensor *model = find_model(plan, inputs);
+    if (!model)
         return run_stepwise(m, plan, inputs);
-    Value result = run_blockwise(m, &pass, model);
+    Value result = run_in_strips(m, plan, inputs, model);
     for (uint32_t i = 0; i < plan->input_count; i++) {
         value_release(&m->heap, inputs[i]);
         inputs[i].head = TAG_UNIT;

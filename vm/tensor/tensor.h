@@ -78,6 +78,25 @@ typedef struct {
 Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count);
 Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y);
 
+// A chain runs all its steps on one strip of elements, then on the next. A strip is so short that
+// its loops unroll, and that reading memory overlaps with computing.
+enum { STRIP = 64 };
+
+// Where a step finds each strip: further along a tensor, or always in the same buffer.
+typedef struct {
+    double *start;
+    size_t advances; // SIZE_MAX or 0, as a mask for the strip's position
+} Track;
+
+typedef struct {
+    Opcode op;
+    Track x, y, out;
+} StripStep;
+
+// Runs over `count` elements, a multiple of STRIP. A step that fails is cut off, with those after
+// it, by lowering `step_count`; the rest go on, in case one of them fails too.
+Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count);
+
 // ---- fused.c
 
 typedef struct FusionPlan FusionPlan;
