@@ -69,6 +69,15 @@ const char *arena_vformat(Arena *arena, const char *format, va_list arguments) P
         fits_;                                                                          \
     })
 
+// Gives an empty list room for `wanted` items, sparing the copies that growth would leave behind.
+#define LIST_RESERVE(arena, list, wanted)                                        \
+    do {                                                                         \
+        __typeof__(list) list_ = (list);                                         \
+        void *room_ = arena_array(arena, wanted, sizeof *list_->items);          \
+        if (room_)                                                               \
+            *list_ = (__typeof__(*list_)){.items = room_, .capacity = (wanted)}; \
+    } while (0)
+
 // Loops with `item` pointing at each element in turn.
 #define LIST_EACH(item, list)                                                        \
     for (__typeof__(&*(list).items) item = (list).count ? (list).items : NULL; item; \

@@ -21,7 +21,7 @@ Text buffer_text(const Buffer *buffer) {
 }
 
 // The allocation is always a byte longer than `capacity`, for the NUL.
-static bool grow(Buffer *buffer, size_t extra) {
+static __attribute__((noinline)) bool grow(Buffer *buffer, size_t extra) {
     size_t limit = buffer->limit ? buffer->limit : SIZE_MAX / 4;
     if (buffer->size > limit || extra > limit - buffer->size)
         return false;
@@ -38,7 +38,7 @@ static bool grow(Buffer *buffer, size_t extra) {
     return true;
 }
 
-char *buffer_extend(Buffer *buffer, size_t size) {
+static inline char *extend(Buffer *buffer, size_t size) {
     bool fits = buffer->data && size <= buffer->capacity - buffer->size;
     if (buffer->failed || !(fits || grow(buffer, size))) {
         buffer->failed = true;
@@ -48,10 +48,19 @@ char *buffer_extend(Buffer *buffer, size_t size) {
     return buffer->data + buffer->size - size;
 }
 
+char *buffer_extend(Buffer *buffer, size_t size) {
+    return extend(buffer, size);
+}
+
+// Inline, so that a copy of a constant size is one store.
+static inline void add(Buffer *buffer, const void *bytes, size_t size) {
+    char *space = extend(buffer, size);
+    if (space && size)
+        memcpy(space, bytes, size);
+}
+
 void buffer_add(Buffer *buffer, Text text) {
-    char *space = buffer_extend(buffer, text.size);
-    if (space && text.size)
-        memcpy(space, text.data, text.size);
+    add(buffer, text.data, text.size);
 }
 
 void buffer_add_string(Buffer *buffer, const char *string) {
@@ -59,7 +68,7 @@ void buffer_add_string(Buffer *buffer, const char *string) {
 }
 
 void buffer_add_char(Buffer *buffer, char c) {
-    buffer_add(buffer, (Text){&c, 1});
+    add(buffer, &c, 1);
 }
 
 void buffer_repeat(Buffer *buffer, char c, size_t count) {
@@ -87,12 +96,12 @@ void buffer_add_u8(Buffer *buffer, uint8_t value) {
 
 void buffer_add_u32(Buffer *buffer, uint32_t value) {
     value = htobe32(value);
-    buffer_add(buffer, (Text){(const char *)&value, sizeof value});
+    add(buffer, &value, sizeof value);
 }
 
 void buffer_add_u64(Buffer *buffer, uint64_t value) {
     value = htobe64(value);
-    buffer_add(buffer, (Text){(const char *)&value, sizeof value});
+    add(buffer, &value, sizeof value);
 }
 
 void buffer_add_double(Buffer *buffer, double value) {

@@ -1,8 +1,20 @@
 #include "base/source.h"
 
+#include <string.h>
+
 enum { LANDMARK_SPACING = 32 };
 
+// Whether eight bytes hold no line break and nothing but ASCII, and so take a column each.
+static bool are_plain(const char *bytes) {
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return ((((word ^ '\n' * ones) - ones) | word) & 0x80 * ones) == 0;
+}
+
 static Position advance(Text text, Position at, size_t offset) {
+    for (; at.offset + 8 <= offset && are_plain(text.data + at.offset); at.offset += 8)
+        at.column += 8;
     for (; at.offset < offset; at.offset++) {
         char byte = text.data[at.offset];
         at.line += byte == '\n';

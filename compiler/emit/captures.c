@@ -9,6 +9,7 @@ typedef struct {
     Function *function;
     LIST(Node *) outside; // used from outside each open function, outermost first, with repeats
     uint32_t stamp;
+    CodeSize size, largest; // of the open function, and of any so far
 } Finder;
 
 static void find_in_function(Finder *f, Node *lambda);
@@ -21,6 +22,7 @@ static void define(Finder *f, Nodes nodes) {
 }
 
 static void use(Finder *f, Node *node) {
+    f->size.steps++;
     if (code_is_static(node))
         return;
     if (node->owner == f->function)
@@ -37,6 +39,8 @@ static void find_in_block(Finder *f, Nodes block) {
         IR_EACH (operand, node->operands)
             use(f, *operand);
         define(f, (Nodes){&node, 1});
+        f->size.steps += 2;
+        f->size.variables++;
         if (node->op == IR_WHEN)
             find_in_block(f, *node->arm);
         if (node->op == IR_REGION) {
@@ -69,6 +73,8 @@ static Nodes take_distinct(Finder *f, uint32_t first) {
 static void find_in_function(Finder *f, Node *lambda) {
     Function *outer = f->function, *function = lambda->function;
     uint32_t first = f->outside.count;
+    CodeSize outer_size = f->size;
+    f->size = (CodeSize){0};
     f->function = function;
     function->has_loop = function->region.repeats;
     define(f, function->region.parameters);
@@ -76,8 +82,13 @@ static void find_in_function(Finder *f, Node *lambda) {
     find_in_block(f, function->region.body);
     lambda->operands = take_distinct(f, first);
     f->function = outer;
+    if (f->size.steps > f->largest.steps)
+        f->largest = f->size;
+    f->size = outer_size;
 }
 
-void code_find_captures(Context *context, Node *entry) {
-    find_in_function(&(Finder){.context = context}, entry);
+CodeSize code_find_captures(Context *context, Node *entry) {
+    Finder f = {.context = context};
+    find_in_function(&f, entry);
+    return f.largest;
 }

@@ -50,8 +50,13 @@ typedef struct {
     LIST(uint8_t) kinds; // of the locals
 } Code;
 
+typedef struct {
+    uint32_t steps, variables;
+} CodeSize;
+
 // captures.c: gives each IR_LAMBDA its captures, and each node its uses within its own function.
-void code_find_captures(Context *context, Node *entry);
+// Returns a guess at what the largest function will need.
+CodeSize code_find_captures(Context *context, Node *entry);
 
 // A function that captures nothing is named wherever it is needed, and is never stored.
 static inline bool code_is_static(const Node *node) {

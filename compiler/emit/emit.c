@@ -46,8 +46,10 @@ static void write_chunk(Buffer *out, const Code *code, const Node *lambda) {
 }
 
 // Gives each list its item 0, and so somewhere to write once memory has run out.
-static bool code_init(Code *code, const Node *entry) {
+static bool code_init(Code *code, const Node *entry, CodeSize size) {
     Arena *arena = code->context->arena;
+    LIST_RESERVE(arena, &code->steps, size.steps);
+    LIST_RESERVE(arena, &code->variables, size.variables);
     return LIST_PUSH(arena, &code->functions, entry) && LIST_PUSH(arena, &code->steps, (Step){0}) &&
            LIST_PUSH(arena, &code->variables, (Variable){0}) &&
            LIST_PUSH(arena, &code->labels, 0) && LIST_PUSH(arena, &code->arms, (Arm){0});
@@ -73,8 +75,7 @@ static void write_chunks(Buffer *out, Code *code) {
 void emit_program(Context *context, Function *entry, const Signature *type, Buffer *out) {
     Node lambda = {.op = IR_LAMBDA, .function = entry};
     Code code = {.context = context};
-    code_find_captures(context, &lambda);
-    if (!code_init(&code, &lambda))
+    if (!code_init(&code, &lambda, code_find_captures(context, &lambda)))
         return;
     buffer_add_string(out, BAGLC_MAGIC);
     buffer_add_u32(out, BAGLC_VERSION);

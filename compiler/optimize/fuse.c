@@ -54,18 +54,28 @@ static bool take_in(Group *group, Node *node) {
     return true;
 }
 
+// Whether some input may yet become a step.
+static bool can_grow(const Group *group) {
+    for (uint32_t i = 0; i < group->input_count; i++)
+        if (is_fusable(group->inputs[i]) && group->reads[i] == group->inputs[i]->uses)
+            return true;
+    return false;
+}
+
 // Leaves NULL in the block for each node that it takes.
 static void grow(Group *group, Nodes before) {
-    bool passed_effect = false;
-    for (uint32_t back = 1; back <= before.count && back <= MAX_REACH; back++) {
+    bool passed_effect = false, is_open = can_grow(group);
+    for (uint32_t back = 1; is_open && back <= before.count && back <= MAX_REACH; back++) {
         Node **node = &before.items[before.count - back];
         if (!*node)
             continue;
         bool has_effect = (*node)->op == IR_WHEN || ir_has_effect(*node);
-        if (!(has_effect && passed_effect) && take_in(group, *node))
+        if (!(has_effect && passed_effect) && take_in(group, *node)) {
             *node = NULL;
-        else
+            is_open = can_grow(group);
+        } else {
             passed_effect |= has_effect;
+        }
     }
 }
 
