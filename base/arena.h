@@ -41,6 +41,17 @@ static inline void *arena_object(Arena *arena, size_t size) {
 }
 #define ARENA_NEW(arena, Type) ((Type *)arena_object(arena, sizeof(Type)))
 
+// Objects lie in the order that they were made. A walk in about that order, or against it, calls
+// this at each one, so that a large program's next page is on its way before it is needed.
+typedef enum { ARENA_FORWARD = 4096, ARENA_BACKWARD = -4096 } ArenaDirection;
+static inline __attribute__((always_inline)) void arena_read_ahead(const void *object,
+                                                                   ArenaDirection direction) {
+    // As an integer, because the address may lie outside any object.
+    const char *ahead = (const char *)((uintptr_t)object + (uintptr_t)(intptr_t)direction);
+    __builtin_prefetch(ahead);
+    __builtin_prefetch(ahead + 64);
+}
+
 // NULL, with `exhausted` set, if the array does not fit.
 void *arena_array(Arena *arena, size_t count, size_t item_size);
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_array(arena, count, sizeof(Type)))

@@ -34,6 +34,7 @@ static void use(Finder *f, Node *node) {
 static void find_in_block(Finder *f, Nodes block) {
     for (uint32_t i = 0; i < block.count && !context_exhausted(f->context); i++) {
         Node *node = block.items[i];
+        arena_read_ahead(node, ARENA_FORWARD);
         if (node->op == IR_LAMBDA)
             find_in_function(f, node);
         IR_EACH (operand, node->operands)

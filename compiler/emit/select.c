@@ -236,6 +236,7 @@ static void select_value(Selector *s, Node *node) {
 
 // Marks the operands that are computed, in order, just before `end`. Returns where they start.
 static uint32_t keep_on_stack(Nodes block, uint32_t end, const Node *user, uint32_t height) {
+    arena_read_ahead(user, ARENA_BACKWARD);
     for (uint32_t i = user->operands.count; i-- > 0 && height < MAX_TREE_HEIGHT;) {
         while (end > 0 && code_is_static(block.items[end - 1]))
             end--;
@@ -381,6 +382,7 @@ static void select_block(Selector *s, Nodes block, const Target *target) {
             end = keep_on_stack(block, end, block.items[end], 0);
     for (uint32_t i = 0; i < block.count && !is_stuck(s); i++) {
         Node *node = block.items[i];
+        arena_read_ahead(node, ARENA_FORWARD);
         if (node->op == IR_WHEN) {
             select_arm(s, node, target);
         } else if (node->op == IR_BREAK) {

@@ -129,6 +129,7 @@ static Node *lower_untyped(Lowering *l, const Expr *expr) {
 }
 
 Node *lower_value(Lowering *l, const Expr *expr) {
+    arena_read_ahead(expr, ARENA_FORWARD);
     if (l->b->scope->depth > IR_MAX_DEPTH)
         context_give_up(l->context, expr->span);
     if (context_exhausted(l->context))

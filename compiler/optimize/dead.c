@@ -39,6 +39,7 @@ static void drop_in_block(Nodes *block, const Region *region) {
     uint32_t first = block->count;
     for (uint32_t i = block->count; i-- > 0;) {
         Node *node = block->items[i];
+        arena_read_ahead(node, ARENA_BACKWARD);
         if (is_needed(node)) {
             keep(node, region);
             block->items[--first] = node;

@@ -130,6 +130,7 @@ static void fuse_block(Builder *b, const Source *source, Nodes *block) {
     for (uint32_t i = block->count; i-- > 0 && !b->arena->exhausted;) {
         Node *node = block->items[i];
         if (node) {
+            arena_read_ahead(node, ARENA_BACKWARD);
             fuse_node(b, source, node, (Nodes){block->items, i});
             block->items[--first] = node;
         }

@@ -172,6 +172,7 @@ static void copy_repeat(Rewriter *r, const Node *repeat) {
 static void copy_block(Rewriter *r, Nodes block) {
     for (uint32_t i = 0; i < block.count && !r->b->arena->exhausted; i++) {
         Node *node = block.items[i];
+        arena_read_ahead(node, ARENA_FORWARD);
         if (node->op == IR_BREAK)
             builder_break(r->b, rewriter_images(r, node->operands));
         else if (node->op == IR_REPEAT)
