@@ -106,8 +106,7 @@ ALWAYS_INLINE Fault run_strip(const StripStep *step, size_t position) {
     }
 }
 
-VECTORISED Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count,
-                                        size_t count) {
+VECTORISED static Fault run_strips(const StripStep *steps, uint32_t *step_count, size_t count) {
     Fault earliest = FAULT_NONE;
     const StripStep *end = steps + *step_count;
     for (size_t position = 0; position < count; position += STRIP) {
@@ -121,6 +120,11 @@ VECTORISED Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_c
     }
     *step_count = (uint32_t)(end - steps);
     return earliest;
+}
+
+// Clang 14 gives a VECTORISED function no symbol that another file can call.
+Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count) {
+    return run_strips(steps, step_count, count);
 }
 
 static Value on_floats(Machine *m, Opcode op, double x, double y) {
