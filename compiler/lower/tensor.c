@@ -54,12 +54,35 @@ Node *lower_tensor(Lowering *l, const Expr *literal) {
     return builder_place(l->b, node);
 }
 
-static Node *lower_index(Lowering *l, const Expr *expr, Node *tensor) {
-    Nodes operands = builder_nodes(l->b, 1 + expr->subscript.axes.count);
-    operands.items[0] = tensor;
-    for (uint32_t i = 1; i < operands.count; i++)
-        operands.items[i] = lower_value(l, expr->subscript.axes.items[i - 1].start);
-    return builder_apply(l->b, OP_INDEX, 0, operands, expr->span);
+// Whether `m[i][j]` can be read as `m[i, j]`, which copies no row and leaves grad none to keep.
+// That checks `i` only after `j` is evaluated, so `j` must be unable to fail.
+static bool joins_inner(const Expr *expr) {
+    const Expr *inner = expr->subscript.tensor;
+    if (inner->kind != EXPR_SUBSCRIPT)
+        return false;
+    LIST_EACH (axis, inner->subscript.axes)
+        if (axis->kind != SUBSCRIPT_INDEX)
+            return false;
+    LIST_EACH (axis, expr->subscript.axes)
+        if (axis->start->kind != EXPR_NAME && axis->start->kind != EXPR_INT)
+            return false;
+    return true;
+}
+
+// Gives the tensor and its indices, with room for `later` more.
+static Nodes index_operands(Lowering *l, const Expr *expr, uint32_t later) {
+    later += expr->subscript.axes.count;
+    Nodes operands;
+    if (joins_inner(expr)) {
+        operands = index_operands(l, expr->subscript.tensor, later);
+    } else {
+        operands = builder_nodes(l->b, 1 + later);
+        operands.items[0] = lower_value(l, expr->subscript.tensor);
+    }
+    Node **next = operands.items + operands.count - later;
+    LIST_EACH (axis, expr->subscript.axes)
+        *next++ = lower_value(l, axis->start);
+    return operands;
 }
 
 static Node *lower_slice(Lowering *l, const Expr *expr, Node *tensor) {
@@ -81,6 +104,7 @@ static Node *lower_slice(Lowering *l, const Expr *expr, Node *tensor) {
 }
 
 Node *lower_subscript(Lowering *l, const Expr *subscript) {
-    Node *tensor = lower_value(l, subscript->subscript.tensor);
-    return (lower_rank(subscript->type) ? lower_slice : lower_index)(l, subscript, tensor);
+    if (lower_rank(subscript->type))
+        return lower_slice(l, subscript, lower_value(l, subscript->subscript.tensor));
+    return builder_apply(l->b, OP_INDEX, 0, index_operands(l, subscript, 0), subscript->span);
 }

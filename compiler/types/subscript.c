@@ -50,6 +50,8 @@ static bool measure_slice(Checker *checker, Subscript *axis) {
         Diagnostic *error = report(checker, "unknown-size", axis->span,
                                    "The length of this slice is not known when compiling");
         REPORT_HINT(checker, error, "a slice has constant bounds, or the form `i : i + 32`");
+        REPORT_HINT(checker, error,
+                    "for a batch, name its start: `let at = i * 32 in x[at:at + 32]`");
         return false;
     }
     if (!axis->end ||
