@@ -1,5 +1,9 @@
 #include "tests/property/forms.h"
 
+#include <stdio.h>
+
+#include "tests/support/builtins.h"
+
 enum { INEXACT = FORM_INEXACT, SENSITIVE = FORM_SENSITIVE, MAY_FAIL = FORM_MAY_FAIL };
 
 // clang-format off
@@ -11,6 +15,7 @@ const Form forms[] = {
     {6, 0, "T", "let {x} = {>AT} in\n{+x:>AT}{T}"},
     {4, 0, "T", "let {x} = {>A>BT} in\n{+x:>A>BT}{T}"},
     {4, 0, "T", "let ({x}, {y}) = {(AB)} in\n{+x:A}{+y:B}{T}"},
+    {2, 0, "T", "let ({x}, (_, {y}: {:B}), {z}) = ({A}, {(iB)}, {f}) in\n{+x:A}{+y:B}{+z:f}{T}"},
     {4, 0, "T", "{>AT} {A}"},
     {3, 0, "T", "{>A>BT} {A} {B}"},
     {12, 0, "T", "if {b} then {T} else {T}"},
@@ -44,6 +49,7 @@ const Form forms[] = {
                 "done {A} else go ({x} - 1) (fn {y}: {:A} -> done {+y:A}{A}){-}{-} in\ngo 2 {>AT}"},
     {3, 0, "T", "fold({i} % 5, {T}, fn ({x}: int, {y}: {:T}) -> {+x:i}{+y:T}{T})"},
     {9, 0, "(A[n])", "scan({#n}, {A}, fn ({x}: int, {y}: {:A}) -> {+x:i}{+y:A}({A}, {f}))"},
+    {6, 0, "[n2m]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[2m]})) in ys"},
     {3, 0, "[nm]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[m]})) in ys"},
 
     // Operations that are here only to fail, or not, while their results go unused
@@ -63,6 +69,10 @@ const Form forms[] = {
     {3, MAY_FAIL, "i", "{i} % {i}"},
     {3, 0, "i", "int({f} + {~})"},
     {2, 0, "i", "size({M}, 0)"},
+    {1, 0, "i", "size({[nm]}, 1)"},
+    {2, 0, "i", "maximum({i}, minimum({i}, {i}))"},
+    {1, INEXACT, "i", "argmax({[n]} + uniform({i}, [{#n}]))"},
+    {1, INEXACT, "i", "argmin({[n]} + normal({i}, [{#n}]))"},
     {2, SENSITIVE, "i", "argmax({[n]}) - argmin({[m]})"},
     {12, 0, "b", "{i} < {i}"},
     {8, 0, "b", "{i} <= {i}"},
@@ -136,6 +146,12 @@ const Form forms[] = {
     {3, INEXACT, "f", "mean({M})"},
     {2, INEXACT, "f", "logsumexp({M})"},
     {1, INEXACT, "f", "max({M} + uniform({i}, {#M}))"},
+    {1, INEXACT, "f", "min({M} + uniform({i}, {#M}))"},
+    {1, INEXACT, "f", "sum({[n]}, 0)"},
+    {1, INEXACT, "[n]", "max({[kn]} + uniform({i}, [{#k}, {#n}]), 0)"},
+    {1, INEXACT, "[n]", "logsumexp({[nk]}, 1)"},
+    {1, INEXACT, "[nm]", "mean({[2nm]}, 0)"},
+    {1, INEXACT, "[nm]", "logsumexp({[nm2]}, 2)"},
     {3, INEXACT, "[n]", "sum({[kn]}, 0)"},
     {2, INEXACT, "[n]", "mean({[nk]}, 1)"},
     {2, INEXACT, "[n]", "logsumexp({[kn]}, 0)"},
@@ -152,23 +168,39 @@ const Form forms[] = {
     {3, 0, "[n]", "reshape({[1n]}, [{#n}])"},
     {3, 0, "[nm]", "broadcast({[m]}, {[nm]}, 0)"},
     {3, 0, "[nm]", "broadcast({[n]}, {[nm]}, 1)"},
+    {1, 0, "[n]", "broadcast({f}, {[n]}, 0)"},
+    {4, 0, "[nkm]", "broadcast({[nm]}, {[nkm]}, 1)"},
+    {4, 0, "[nkm]", "reshape({[mkn]}, [{#n}, {#k}, {#m}])"},
+    {3, 0, "[4]", "reshape({[22]}, ['n])"},
+    {1, 0, "M", "reshape(reshape({M}, [1, 1, 1, 1, 1, 1, 1, 'n]), {#M})"},
     {5, 0, "[3]", "concat({[1]}, {[2]})"},
     {5, 0, "[3m]", "concat({[2m]}, {[1m]})"},
     {1, 0, "M", "zeros({#M})"},
     {1, 0, "M", "ones({#M})"},
+    {1, 0, "M", "uniform({i}, {#M})"},
     {3, 0, "M", "map({>ff}, {M})"},
+    {1, INEXACT, "M", "map(sin, {M})"},
+    {1, INEXACT, "f", "let reduce = mean in reduce {[n]}"},
+    {2, 0, "[n]", "let back = fn t: tensor<float>['n] -> "
+                  "build([size(t, 0)], fn j -> t[size(t, 0) - 1 - j]) in back {[n]}"},
+    {4, 0, "[nkm]", "build([{#n}, {#k}, {#m}], fn ({x}: int, _, {y}: int) -> {+x:i}{+y:i}{f})"},
     {4, 0, "[n]", "build([{#n}], fn {x}: int -> {+x:i}{f})"},
     {4, 0, "[nm]", "build([{#n}, {#m}], fn ({x}: int, {y}: int) -> {+x:i}{+y:i}{f})"},
 
     // Subscripts. An index that goes through a call is checked only at run time.
     {5, 0, "f", "{[n]}[abs({i} % {#n})]"},
     {3, 0, "f", "{[nm]}[{#n} - 1, abs({i} % {#m})]"},
+    {2, 0, "f", "let at = abs({i} % {#m}) in {[nm]}[abs({i} % {#n})][at]"},
     {1, MAY_FAIL, "f", "{[n]}[(fn k: int -> k) {i}]"},
     {3, 0, "[n]", "{[kn]}[abs({i} % {#k})]"},
     {3, 0, "[n]", "{[nk]}[:, abs({i} % {#k})]"},
     {3, 0, "[2]", "{[3]}[1:]"},
     {3, 0, "[2]", "let at = abs({i} % 3) in {[4]}[at:at + 2]"},
     {3, 0, "[n2]", "{[n3]}[:, 0:2]"},
+    {2, 0, "[2]", "let at = 1 + abs({i} % 3) in {[k4]}[0, at - 1:at + 1]"},
+    {2, 0, "[22]", "{[33]}[1:, :2]"},
+    {2, 0, "[nm]", "{[n2m]}[:, abs({i} % 2)]"},
+    {1, MAY_FAIL, "[2]", "let at = (fn k: int -> k) {i} in {[4]}[at:at + 2]"},
 
     // Derivatives
     {10, INEXACT, "D", "grad (fn {x}: {:D} -> {+x:D}{f}{-}) {D}"},
@@ -180,3 +212,21 @@ const Form forms[] = {
 // clang-format on
 
 const size_t form_count = COUNT_OF(forms);
+
+static bool is_used_under_grad(const char *builtin) {
+    for (size_t i = 0; i < form_count; i++)
+        if (!(forms[i].traits & (SENSITIVE | MAY_FAIL)) &&
+            builtins_mention(text_of(forms[i].text), builtin))
+            return true;
+    return false;
+}
+
+bool forms_use_every_builtin(void) {
+    bool complete = true;
+    for (const char *const *name = builtins_names; *name; name++)
+        if (!is_used_under_grad(*name)) {
+            fprintf(stderr, "FAILED: no form of the random programs has `%s` under grad\n", *name);
+            complete = false;
+        }
+    return complete;
+}

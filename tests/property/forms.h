@@ -30,3 +30,6 @@ typedef struct {
 
 extern const Form forms[];
 extern const size_t form_count;
+
+// Whether each builtin is in a form that may stand under grad. Names any that is not on stderr.
+bool forms_use_every_builtin(void);

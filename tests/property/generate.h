@@ -1,4 +1,5 @@
 // Random programs that are well typed and come to an end. A recipe always gives the same program.
+// That end can be far off: a loop that composes a function with itself takes exponential time.
 #pragma once
 
 #include "base/buffer.h"

@@ -6,7 +6,7 @@
 #include "tests/property/forms.h"
 #include "tests/property/property.h"
 
-enum { MAX_COORDINATES = 8 }; // of a larger parameter, this many are checked, evenly spread
+enum { MAX_COORDINATES = 8 }; // for COORDINATES_SOME
 enum { MAX_DRAWS = 3 };
 
 static const double step = 1e-5;
@@ -52,6 +52,7 @@ static double value_near(Text bytecode, Text argument, size_t offset, double dis
 
 typedef struct {
     Text argument;
+    Coordinates coordinates;
     Outcome function;
     Outcome gradients[2]; // at -O0, then optimised
 } Trial;
@@ -81,13 +82,16 @@ static Verdict check_coordinates(const Trial *trial) {
     Buffer offsets = find_floats(trial->argument);
     size_t count = offsets.size / sizeof(size_t);
     unsigned seen[VERDICT_COUNT] = {0};
-    for (size_t i = 0; i < count && !seen[VERDICT_FAILED]; i += 1 + (count - 1) / MAX_COORDINATES)
+    bool all = trial->coordinates == COORDINATES_ALL;
+    size_t stride = all ? 1 : 1 + (count - 1) / MAX_COORDINATES;
+    for (size_t i = 0; i < count && !seen[VERDICT_FAILED]; i += stride)
         seen[check_coordinate(trial, i, ((const size_t *)offsets.data)[i])]++;
     buffer_free(&offsets);
-    return seen[VERDICT_FAILED]    ? VERDICT_FAILED
-           : seen[VERDICT_VALUE]   ? VERDICT_VALUE
-           : seen[VERDICT_TRIVIAL] ? VERDICT_TRIVIAL
-                                   : VERDICT_UNCLEAR;
+    return seen[VERDICT_FAILED]           ? VERDICT_FAILED
+           : all && seen[VERDICT_UNCLEAR] ? VERDICT_UNCLEAR
+           : seen[VERDICT_VALUE]          ? VERDICT_VALUE
+           : seen[VERDICT_TRIVIAL]        ? VERDICT_TRIVIAL
+                                          : VERDICT_UNCLEAR;
 }
 
 static Verdict fail_with(const char *label, const Outcome *outcome) {
@@ -112,22 +116,29 @@ static Verdict judge(const Trial *trial) {
     return check_coordinates(trial);
 }
 
-static Verdict check_function(uint64_t seed) {
-    Program function = program_generate(
-        (Recipe){seed, .parameters = "D", .result = "f", .banned = FORM_SENSITIVE | FORM_MAY_FAIL});
-    Program gradient = {.arguments = function.arguments};
-    buffer_printf(&gradient.source, "grad (%s)", buffer_text(&function.source).data);
+Verdict property_compare_slopes(const Program *function, Coordinates coordinates) {
+    Program gradient = {.arguments = function->arguments};
+    Text source = buffer_text(&function->source);
+    buffer_printf(&gradient.source, "grad (%.*s)", TEXT_ARG(source));
     property_begin(&gradient);
-    Trial trial = {.argument = buffer_text(&function.arguments)};
-    trial.function = outcome_of_source(buffer_text(&function.source), trial.argument, false);
+    Trial trial = {.argument = buffer_text(&gradient.arguments), .coordinates = coordinates};
+    trial.function = outcome_if_quick(source, trial.argument);
     for (size_t level = 0; level < COUNT_OF(trial.gradients); level++)
-        trial.gradients[level] =
-            outcome_of_source(buffer_text(&gradient.source), trial.argument, level == 1);
+        if (trial.function.kind == OUTCOME_VALUE)
+            trial.gradients[level] =
+                outcome_of_source(buffer_text(&gradient.source), trial.argument, level == 1);
     Verdict verdict = judge(&trial);
     outcome_free(&trial.function);
     for (size_t level = 0; level < COUNT_OF(trial.gradients); level++)
         outcome_free(&trial.gradients[level]);
     buffer_free(&gradient.source);
+    return verdict;
+}
+
+static Verdict check_function(uint64_t seed) {
+    Program function = program_generate(
+        (Recipe){seed, .parameters = "D", .result = "f", .banned = FORM_SENSITIVE | FORM_MAY_FAIL});
+    Verdict verdict = property_compare_slopes(&function, COORDINATES_SOME);
     generate_free(&function);
     return verdict;
 }

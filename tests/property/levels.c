@@ -36,7 +36,7 @@ static Verdict judge(Recipe recipe, const Outcome *plain, const Outcome *optimiz
     if (ran && agree(plain, optimized, exact))
         return plain->kind == OUTCOME_VALUE ? VERDICT_VALUE : VERDICT_TRIVIAL;
     bool values = plain->kind == OUTCOME_VALUE && optimized->kind == OUTCOME_VALUE;
-    if (plain->kind == OUTCOME_LIMIT || (values && !exact && is_ill_conditioned(recipe, plain)))
+    if (values && !exact && is_ill_conditioned(recipe, plain))
         return VERDICT_UNCLEAR;
     property_fail("%s", ran ? "the levels differ" : "a well-typed program did not run");
     outcome_print("the -O0 run", plain);
@@ -50,10 +50,14 @@ static Verdict compare_levels(Recipe recipe) {
     recipe.parameters = parameters[recipe.seed % COUNT_OF(parameters)];
     Program program = program_generate(recipe);
     property_begin(&program);
-    Outcome plain = run(&program, false), optimized = run(&program, true);
-    Verdict verdict = judge(recipe, &plain, &optimized);
+    Outcome plain = outcome_if_quick(buffer_text(&program.source), buffer_text(&program.arguments));
+    Verdict verdict = VERDICT_UNCLEAR;
+    if (plain.kind != OUTCOME_LIMIT) {
+        Outcome optimized = run(&program, true);
+        verdict = judge(recipe, &plain, &optimized);
+        outcome_free(&optimized);
+    }
     outcome_free(&plain);
-    outcome_free(&optimized);
     generate_free(&program);
     return verdict;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/property/forms.h"
 #include "tests/property/property.h"
 
 enum {
@@ -30,6 +31,12 @@ static const Property properties[] = {
 
 static Buffer description; // of the program being tried
 
+void property_title(const char *title) {
+    outcome_blame(text_of(""));
+    buffer_free(&description);
+    buffer_printf(&description, "// %s\n", title);
+}
+
 void property_begin(const Program *program) {
     program_describe(&description, program);
     outcome_blame(buffer_text(&description));
@@ -55,10 +62,10 @@ static bool is_vacuous(const uint64_t seen[], uint64_t count) {
 static bool holds(const Property *property, uint64_t count, uint64_t first_seed) {
     uint64_t seen[VERDICT_COUNT] = {0};
     for (uint64_t i = 0; i < count && seen[VERDICT_FAILED] < MAX_FAILURES; i++) {
-        buffer_printf(&description, "// %s, seed %" PRIu64 "\n", property->name, first_seed + i);
+        char title[64];
+        snprintf(title, sizeof title, "%s, seed %" PRIu64, property->name, first_seed + i);
+        property_title(title);
         seen[property->check(first_seed + i)]++;
-        outcome_blame(text_of(""));
-        buffer_free(&description);
     }
     printf("property %s: %" PRIu64 " values, %" PRIu64 " %s, %" PRIu64 " unclear, %" PRIu64
            " failed\n",
@@ -85,7 +92,8 @@ int main(int argc, char **argv) {
         fprintf(stderr, "usage: %s [COUNT [SEED]]\n", argv[0]);
         return EXIT_FAILURE;
     }
-    bool passed = true;
+    bool passed = property_derivatives_hold();
+    passed &= forms_use_every_builtin();
     for (size_t i = 0; i < COUNT_OF(properties); i++)
         passed &= holds(&properties[i], count, seed);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -19,6 +19,19 @@ Verdict property_rounded(uint64_t seed);
 // At both levels, grad agrees with finite differences of the function.
 Verdict property_gradient(uint64_t seed);
 
+typedef enum {
+    COORDINATES_SOME, // a few of the argument's floats, evenly spread, of which one must be clear
+    COORDINATES_ALL,  // each of them, and each must be clear
+} Coordinates;
+
+// Checks grad of one function against its slopes, at both levels.
+Verdict property_compare_slopes(const Program *function, Coordinates coordinates);
+
+// The first and second derivatives of each builtin and operator, from the table in derivatives.c.
+bool property_derivatives_hold(void);
+
+// Starts on a new case. The title heads all that is printed of it.
+void property_title(const char *title);
 // Makes the program the one that a crash or property_fail prints.
 void property_begin(const Program *program);
 Verdict property_fail(const char *format, ...) PRINTF_LIKE(1, 2);

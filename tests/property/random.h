@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Random123/philox.h>
+#include <assert.h>
 
 #include "base/text.h"
 
@@ -10,6 +11,7 @@ typedef struct {
 } Random;
 
 static inline uint32_t random_below(Random *random, size_t bound) {
+    assert(bound > 0);
     philox2x64_ctr_t counter = {{random->position++, 0}};
     return (uint32_t)(philox2x64(counter, (philox2x64_key_t){{random->seed}}).v[0] % bound);
 }

@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/datum.h"
 #include "bytecode/baglc.h"
 #include "vm/vm.h"
 
-enum { MEMORY_LIMIT = 256 << 20, OUTPUT_LIMIT = 8 << 20, HANG_SECONDS = 120 };
+enum { MEMORY_LIMIT = 256 << 20, OUTPUT_LIMIT = 8 << 20, QUICK_SECONDS = 1, HANG_SECONDS = 120 };
 
 static OutcomeKind kind_of(VmStatus status) {
     switch (status) {
@@ -27,10 +28,13 @@ static OutcomeKind kind_of(VmStatus status) {
     return OUTCOME_BAD_BYTECODE;
 }
 
-static void run(Outcome *outcome, Text bytecode, Text arguments) {
+typedef const volatile sig_atomic_t Interrupt;
+
+static void run(Outcome *outcome, Text bytecode, Text arguments, Interrupt *interrupt) {
     Vm *vm = vm_create();
     assert(vm);
-    VmLimits limits = {.memory_bytes = MEMORY_LIMIT, .output_bytes = OUTPUT_LIMIT};
+    VmLimits limits = {
+        .memory_bytes = MEMORY_LIMIT, .output_bytes = OUTPUT_LIMIT, .interrupt = interrupt};
     VmResult result;
     vm_run(vm, bytecode, arguments, limits, &result);
     vm_destroy(vm);
@@ -58,7 +62,7 @@ static void record_error(Outcome *outcome, const Diagnostic *error) {
         buffer_printf(&outcome->notes, "%s\n", error->notes[i].message);
 }
 
-Outcome outcome_of_source(Text source, Text arguments, bool optimize) {
+static Outcome compile_and_run(Text source, Text arguments, bool optimize, Interrupt *interrupt) {
     CompilerOptions options = {.optimize = optimize, .verify_ir = true};
     Compilation *compilation = compiler_compile(source, &options);
     assert(compilation);
@@ -68,8 +72,29 @@ Outcome outcome_of_source(Text source, Text arguments, bool optimize) {
     if (compilation->diagnostics.count)
         record_error(&outcome, &compilation->diagnostics.items[0]);
     else
-        run(&outcome, buffer_text(&compilation->bytecode), arguments);
+        run(&outcome, buffer_text(&compilation->bytecode), arguments, interrupt);
     compiler_free(compilation);
+    return outcome;
+}
+
+Outcome outcome_of_source(Text source, Text arguments, bool optimize) {
+    return compile_and_run(source, arguments, optimize, NULL);
+}
+
+static volatile sig_atomic_t expired;
+
+static void expire(int signal_number) {
+    (void)signal_number;
+    expired = 1;
+}
+
+// The timer counts this process's own time, so a busy machine does not shorten it.
+Outcome outcome_if_quick(Text source, Text arguments) {
+    expired = 0;
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = expire}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = QUICK_SECONDS}, NULL);
+    Outcome outcome = compile_and_run(source, arguments, false, &expired);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
     return outcome;
 }
 
@@ -80,7 +105,7 @@ Outcome outcome_of_bytecode(Text bytecode, Text arguments) {
     if (arena_init(&arena, MEMORY_LIMIT) && !baglc_read(&file, &arena, bytecode) && file.type)
         signature_print(&outcome.type, file.type);
     arena_free(&arena);
-    run(&outcome, bytecode, arguments);
+    run(&outcome, bytecode, arguments, NULL);
     return outcome;
 }
 

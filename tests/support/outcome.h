@@ -24,6 +24,8 @@ typedef struct {
 
 // `arguments` holds a datum for each argument that the program's value is applied to.
 Outcome outcome_of_source(Text source, Text arguments, bool optimize);
+// The same at -O0, but a program that computes for over a second ends in OUTCOME_LIMIT.
+Outcome outcome_if_quick(Text source, Text arguments);
 // Takes the type from the file, as a user of the file alone would.
 Outcome outcome_of_bytecode(Text bytecode, Text arguments);
 void outcome_free(Outcome *outcome);
