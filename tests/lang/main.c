@@ -5,6 +5,9 @@
 
 #include "cli/file.h"
 #include "tests/lang/expectation.h"
+#include "tests/support/builtins.h"
+
+static const char reference_path[] = "docs/language.md";
 
 typedef struct {
     const char *path;
@@ -16,6 +19,7 @@ typedef struct {
 
 typedef struct {
     unsigned passed, failed;
+    Buffer code; // of the current file's programs that gave a value, without their comments
 } Tally;
 
 static bool fail(const Test *test, const char *why) {
@@ -69,6 +73,15 @@ static bool evaluate_arguments(Test *test) {
     return true;
 }
 
+static void add_code(Buffer *code, Text source) {
+    while (source.size) {
+        Text line = expectation_next_line(&source);
+        const char *comment = memmem(line.data, line.size, "//", 2);
+        buffer_add(code, (Text){line.data, comment ? (size_t)(comment - line.data) : line.size});
+        buffer_add_char(code, '\n');
+    }
+}
+
 static void run_test(Tally *tally, const char *path, unsigned line, Text source) {
     Test test = {.path = path, .line = line, .source = source};
     Buffer description = {0};
@@ -79,6 +92,8 @@ static void run_test(Tally *tally, const char *path, unsigned line, Text source)
         fault ? fail(&test, fault)
               : evaluate_arguments(&test) && check_level(&test, false) && check_level(&test, true);
     *(passed ? &tally->passed : &tally->failed) += 1;
+    if (test.expectation.value.data || test.expectation.value_about.data)
+        add_code(&tally->code, source);
     outcome_blame(text_of(""));
     buffer_free(&description);
     buffer_free(&test.arguments);
@@ -104,6 +119,21 @@ static void run_programs(Tally *tally, const char *path, Text rest, bool is_page
         run_test(tally, path, first_line, (Text){start, (size_t)(rest.data - start)});
 }
 
+// The reference gives each builtin a row that starts `name` and its type, and an example.
+static void check_reference(Tally *tally, Text page) {
+    for (const char *const *name = builtins_names; *name; name++) {
+        char row[64];
+        size_t size = (size_t)snprintf(row, sizeof row, "\n| `%s` | `", *name);
+        const char *missing = !memmem(page.data, page.size, row, size) ? "row with its type"
+                              : !builtins_mention(buffer_text(&tally->code), *name) ? "example"
+                                                                                    : NULL;
+        if (missing) {
+            fprintf(stderr, "%s: FAILED: `%s` has no %s\n", reference_path, *name, missing);
+            tally->failed++;
+        }
+    }
+}
+
 static void run_file(Tally *tally, const char *path) {
     Buffer file = {0};
     int error = file_read(path, &file);
@@ -113,7 +143,10 @@ static void run_file(Tally *tally, const char *path) {
         tally->failed++;
     } else {
         run_programs(tally, path, buffer_text(&file), extension && strcmp(extension, ".md") == 0);
+        if (strcmp(path, reference_path) == 0)
+            check_reference(tally, buffer_text(&file));
     }
+    buffer_free(&tally->code);
     buffer_free(&file);
 }
 
