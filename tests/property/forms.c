@@ -49,7 +49,8 @@ const Form forms[] = {
                 "done {A} else go ({x} - 1) (fn {y}: {:A} -> done {+y:A}{A}){-}{-} in\ngo 2 {>AT}"},
     {3, 0, "T", "fold({i} % 5, {T}, fn ({x}: int, {y}: {:T}) -> {+x:i}{+y:T}{T})"},
     {9, 0, "(A[n])", "scan({#n}, {A}, fn ({x}: int, {y}: {:A}) -> {+x:i}{+y:A}({A}, {f}))"},
-    {6, 0, "[n2m]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[2m]})) in ys"},
+    {6, 0, "[n2m]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[2m]})) "
+                    "in ys"},
     {3, 0, "[nm]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[m]})) in ys"},
 
     // Operations that are here only to fail, or not, while their results go unused
@@ -67,7 +68,8 @@ const Form forms[] = {
     {4, 0, "i", "{i} % {#n}"},
     {5, MAY_FAIL, "i", "{i} / {i}"},
     {3, MAY_FAIL, "i", "{i} % {i}"},
-    {3, 0, "i", "int({f} + {~})"},
+    {3, 0, "i", "int(let d = {f} in 8.0 * d / (1.0 + d * d) + {~})"},
+    {2, SENSITIVE | MAY_FAIL, "i", "int({f})"},
     {2, 0, "i", "size({M}, 0)"},
     {1, 0, "i", "size({[nm]}, 1)"},
     {2, 0, "i", "maximum({i}, minimum({i}, {i}))"},
@@ -101,7 +103,9 @@ const Form forms[] = {
     {4, 0, "N", "relu({N} + {~})"},
     {2, 0, "N", "step({N} + {~})"},
     {2, 0, "N", "abs({N} + {~})"},
-    {1, 0, "N", "floor({N} + {~})"},
+    // On a huge operand the steps of floor and int are so fine that they look like a slope.
+    {1, 0, "N", "floor(let d = {N} in 8.0 * d / (1.0 + d * d) + {~})"},
+    {1, SENSITIVE, "N", "floor({N})"},
     {2, 0, "N", "maximum({N} + {~}, {N})"},
     {2, 0, "N", "minimum({f} + {~}, {N})"},
     {1, MAY_FAIL, "N", "{N} / float({i})"},
