@@ -131,11 +131,13 @@ static Term extreme_gain(Algebra *a, const DerivativeStep *step, Term g) {
     return binary(a, OP_MGATE, spread(a, share, x, step->number), ties);
 }
 
+// The weights would sum to 1, but a large result has lost the digits that make them do so.
 static Term logsumexp_gain(Algebra *a, const DerivativeStep *step, Term g) {
     Term x = step->operands[0];
     Term shifted = binary(a, OP_TSUB, x, spread(a, step->result, x, step->number));
     Term weights = unary(a, OP_MEXP, 0, shifted);
-    return binary(a, OP_TMUL, spread(a, g, x, step->number), weights);
+    Term share = binary(a, OP_TDIV, g, unary(a, OP_SUM, step->number, weights));
+    return binary(a, OP_TMUL, spread(a, share, x, step->number), weights);
 }
 
 static Term softmax_gain(Algebra *a, Term r, int32_t axis, Term g) {
