@@ -37,7 +37,9 @@ bool source_init(Source *source, Arena *arena, Text text) {
 static Position position_at(const Source *source, size_t offset) {
     if (offset > source->text.size)
         offset = source->text.size;
-    return advance(source->text, source->landmarks[offset / LANDMARK_SPACING], offset);
+    Position position = advance(source->text, source->landmarks[offset / LANDMARK_SPACING], offset);
+    position.line += source->lines_before;
+    return position;
 }
 
 Location source_locate(const Source *source, Span span) {

@@ -29,6 +29,7 @@ enum { LOCATION_ENCODED_SIZE = 24 };
 typedef struct {
     Text text;
     Position *landmarks;
+    uint32_t lines_before; // added to every line number
 } Source;
 
 static inline Span span_join(Span first, Span last) {

@@ -107,10 +107,13 @@ static void compile(Compilation *compilation, Text source, const CompilerOptions
                        .work = BASE_WORK + WORK_PER_BYTE * (int64_t)source.size};
     Program program = {0};
     if (arena_init(context.arena, arenas->limit) &&
-        source_init(&compilation->source, context.results, source))
+        source_init(&compilation->source, context.results, source)) {
+        compilation->source.lines_before = options->lines_before;
         front_check(&context, compilation, &program);
-    else
+        compilation->is_empty = !program.expressions.count && !compilation->diagnostics.count;
+    } else {
         context.arena->exhausted = true;
+    }
     if (!context_exhausted(&context) && !compilation->diagnostics.count && !options->check_only)
         generate(&context, compilation, &program, arenas);
     if (context_exhausted(&context))

@@ -44,6 +44,8 @@ typedef struct {
     bool interactive;
     const CompilerGlobal *globals; // the earlier ones, oldest first; the index is the VM's slot
     uint32_t global_count;
+    // Added to every line number, so that a location tells which of a VM's sources it is in.
+    uint32_t lines_before;
 } CompilerOptions;
 
 typedef enum {
@@ -74,6 +76,7 @@ typedef struct {
     Source source;
     Diagnostics diagnostics; // the compilation succeeded if there are none
     bool incomplete;         // the first error is that the source ended too soon
+    bool is_empty;           // the source holds only spacing and comments
 
     const Signature *type; // NULL if it is not known
     Buffer bytecode;
@@ -88,3 +91,6 @@ typedef struct {
 // NULL only if there is no memory to start with. The caller frees it with compiler_free.
 Compilation *compiler_compile(Text source, const CompilerOptions *options);
 void compiler_free(Compilation *compilation);
+
+// Each keyword and each builtin's name, for completion. NULL past the last.
+const char *compiler_word(size_t index);

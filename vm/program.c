@@ -85,12 +85,13 @@ Value function_closure(Machine *m, Function *function) {
 }
 
 bool program_locate(const Program *program, const Op *op, Location *location) {
-    for (uint32_t i = 0; i < 2 * program->file.chunk_count; i++) {
-        const Routine *routine = &program->functions[i / 2].routines[i % 2];
-        if ((uintptr_t)op - (uintptr_t)routine->code < routine->length * sizeof(Op)) {
-            *location = chunk_locate(routine->function->chunk, op->source);
-            return true;
+    for (; program; program = program->previous)
+        for (uint32_t i = 0; i < 2 * program->file.chunk_count; i++) {
+            const Routine *routine = &program->functions[i / 2].routines[i % 2];
+            if ((uintptr_t)op - (uintptr_t)routine->code < routine->length * sizeof(Op)) {
+                *location = chunk_locate(routine->function->chunk, op->source);
+                return true;
+            }
         }
-    }
     return false;
 }

@@ -30,10 +30,9 @@ struct Program {
     Arena arena;
     Baglc file;
     Function *functions;
-    bool polls; // its code tests for an interrupt
-    // If it stored globals, the values that its run left, and the program that did so before it.
-    Heap *heap;
-    Program *previous;
+    bool polls;        // its code tests for an interrupt
+    Heap *heap;        // if it stored globals, the values that its run left
+    Program *previous; // the last one before it that stored globals
 };
 
 enum { DESCRIBED_PARAMETERS = 10 };
@@ -59,5 +58,5 @@ void *program_allocate(Machine *m, Program *program, size_t count, size_t item_s
 // The closure of a function that captures nothing.
 Value function_closure(Machine *m, Function *function);
 
-// False if `op` is not part of the program's code.
+// False if `op` is not part of the program's code, or of an earlier one's.
 bool program_locate(const Program *program, const Op *op, Location *location);

@@ -53,7 +53,6 @@ static bool keep_run(Vm *vm, Machine *m) {
     if (!(m->program->heap = program_allocate(m, m->program, 1, sizeof(Heap))))
         return false;
     *m->program->heap = m->heap;
-    m->program->previous = vm->programs;
     vm->programs = m->program;
     return true;
 }
@@ -80,7 +79,11 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
         if (program->polls != !!limits.interrupt)
             program_reset(program, limits.interrupt);
 
-    Value value = program_load(&m, bytecode) ? evaluate(&m, arguments) : VALUE_NONE;
+    Value value = VALUE_NONE;
+    if (program_load(&m, bytecode)) {
+        m.program->previous = vm->programs;
+        value = evaluate(&m, arguments);
+    }
     bool succeeded = !value_failed(value) && exchange_write(&m, &result->value, value);
     result->peak_memory = m.heap.peak;
     free(m.stack);

@@ -35,7 +35,7 @@ typedef struct {
     // Unless the status is VM_OK. The caller words a limit's message, since it knows the units.
     const char *code; // a diagnostic's code, which is a string literal
     char message[VM_MESSAGE_SIZE];
-    Location location;
+    Location location; // in the source of the failing code, which may be an earlier run's
 } VmResult;
 
 // Holds globals from one run to the next. A run that fails leaves them as they were.

@@ -7,7 +7,6 @@
 enum { MAX_VALUES = FUSION_MAX_INPUTS + FUSION_MAX_STEPS };
 
 struct FusionPlan {
-    const Program *program;
     uint32_t input_count, step_count;
     uint8_t last_uses[MAX_VALUES];     // the last step that reads each value
     uint8_t buffers[FUSION_MAX_STEPS]; // where each step leaves its strip
@@ -34,7 +33,6 @@ const FusionPlan *fusion_plan(Machine *m, Program *program, Text payload) {
         program_allocate(m, program, 1, sizeof *plan + fusion.step_count * sizeof(FusionStep));
     if (!plan)
         return NULL;
-    plan->program = program;
     plan->input_count = fusion.input_count;
     plan->step_count = fusion.step_count;
     for (uint32_t i = 0; i < fusion.step_count; i++) {
@@ -47,8 +45,7 @@ const FusionPlan *fusion_plan(Machine *m, Program *program, Text payload) {
 }
 
 static Value fail_at(Machine *m, const FusionPlan *plan, uint32_t step) {
-    if (plan->program == m->program)
-        m->result->location = plan->steps[step].location;
+    m->result->location = plan->steps[step].location;
     return VALUE_NONE;
 }
 
@@ -63,7 +60,7 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
     for (uint32_t i = 0; i < plan->step_count; i++) {
         const FusionStep *step = &plan->steps[i];
         uint32_t arity = opcode_table[step->op].pops;
-        m->tape.origin = (Origin){NULL, plan->program == m->program ? &step->location : NULL};
+        m->tape.origin = (Origin){NULL, &step->location};
         Value operands[2];
         for (uint32_t j = 0; j < arity; j++)
             operands[j] = value_retain(values[step->operands[j]]);
