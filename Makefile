@@ -147,9 +147,6 @@ $(Q)$(CXX) $(BAGL_LDFLAGS) -o $@ $(filter %.o,$^) \
     $(foreach a,$(filter %.a,$(^F)),$(LIBS_$(a:lib%.a=%))) $1 -lm $(LDLIBS)
 endef
 
-$(BUILD)/baglc: $(BUILD)/obj/cli/main.o $$(call archives,cli)
-	$(link)
-
 $(BUILD)/bagld: $(call objects,server/*.c) $$(call archives,server)
 	$(link)
 

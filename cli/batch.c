@@ -1,193 +1,206 @@
 #include "cli/batch.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "bytecode/baglc.h"
+#include "cli/answer.h"
+#include "cli/deadline.h"
 #include "cli/file.h"
-#include "vm/vm.h"
-
-enum {
-    MEGABYTE = 1 << 20,
-    // A value's text can far outgrow the value: an empty tensor may have any number of rows.
-    MAX_OUTPUT_MB = 1024,
-    MAX_FILE_MB = SOURCE_MAX_SIZE / MEGABYTE,
-};
+#include "cli/run.h"
+#include "sandbox/clock.h"
+#include "server/arguments.h"
+#include "server/json.h"
 
 typedef struct {
     const Options *options;
-    Text source; // empty if the input is bytecode
-    Text bytecode;
-} Program;
+    Answer answer;
+    json_t *args; // an array, or NULL
+} Batch;
 
 static bool has_suffix(const char *name, const char *suffix) {
     const char *dot = strrchr(name, '.');
     return dot && strcmp(dot, suffix) == 0;
 }
 
-static ExitStatus out_of_memory(void) {
-    report_failure("out of memory");
-    return EXIT_PROGRAM_ERROR;
-}
-
-static ExitStatus refuse_bytecode(const Program *program, const char *fault) {
-    report_failure("%s is not valid bytecode: %s", program->options->input, fault);
-    return EXIT_PROGRAM_ERROR;
-}
-
-static ExitStatus report_error(const Program *program, Diagnostic error) {
-    report_diagnostic(&error, program->options->input, program->source);
-    return EXIT_PROGRAM_ERROR;
-}
-
-static ExitStatus report_limit(const Program *program, const char *what, size_t megabytes,
-                               Location location) {
-    Buffer message = {0};
-    buffer_printf(&message, "%s limit of %zu MB exceeded", what, megabytes);
-    report_error(program,
-                 (Diagnostic){.message = buffer_text(&message).data, .location = location});
-    buffer_free(&message);
-    return EXIT_PROGRAM_ERROR;
-}
-
-static ExitStatus print_value(const Program *program, Text datum) {
-    Buffer text = {.limit = (size_t)MAX_OUTPUT_MB * MEGABYTE};
-    Reader reader = reader_of(datum);
-    datum_display(&text, &reader, false);
-    buffer_add_char(&text, '\n');
-    bool printable = !text.failed && !reader.failed;
-    if (printable)
-        report_output(buffer_text(&text));
-    buffer_free(&text);
-    return printable ? EXIT_OK : report_limit(program, "Output", MAX_OUTPUT_MB, (Location){0});
-}
-
-static ExitStatus report_result(const Program *program, const VmResult *result) {
-    report_output(buffer_text(&result->output));
-    switch (result->status) {
-    case VM_OK: return print_value(program, buffer_text(&result->value));
-    case VM_BAD_INPUT: return refuse_bytecode(program, result->message);
-    case VM_MEMORY_LIMIT:
-        return report_limit(program, "Memory", program->options->memory_mb, result->location);
-    case VM_OUTPUT_LIMIT: return report_limit(program, "Output", MAX_OUTPUT_MB, result->location);
-    case VM_RUNTIME_ERROR:
-    case VM_INTERRUPTED: break;
+static void run_in_time(Batch *batch, Vm *vm, Text bytecode, Text arguments, VmResult *result) {
+    const Options *options = batch->options;
+    Buffer too_late = {0};
+    if (options->time_ms) {
+        int descriptor = answer_time_limit(&batch->answer, &too_late);
+        deadline_set(options->time_ms, descriptor, buffer_text(&too_late));
     }
-    return report_error(program,
-                        (Diagnostic){.message = result->message, .location = result->location});
+    int64_t began = clock_now();
+    vm_run(vm, bytecode, arguments, run_limits(options), result);
+    batch->answer.response.run_ns = clock_now() - began;
+    if (options->time_ms)
+        deadline_cancel();
+    buffer_free(&too_late);
 }
 
-static ExitStatus run(const Program *program) {
+static ExitStatus run(Batch *batch, Text bytecode, Text arguments) {
     Vm *vm = vm_create();
     if (!vm)
-        return out_of_memory();
-    VmLimits limits = {.memory_bytes = program->options->memory_mb * MEGABYTE,
-                       .output_bytes = (size_t)MAX_OUTPUT_MB * MEGABYTE};
+        return report_out_of_memory();
     VmResult result;
-    vm_run(vm, program->bytecode, text_of(""), limits, &result);
+    run_in_time(batch, vm, bytecode, arguments, &result);
     vm_destroy(vm);
-    ExitStatus status = report_result(program, &result);
+    ExitStatus status = answer_result(&batch->answer, &result);
     vm_result_free(&result);
     return status;
 }
 
-static ExitStatus save_as(const Program *program, const char *path) {
-    if (file_is_same(path, program->options->input)) {
+// Goes on from a sound program. `type` is NULL for version 1 bytecode.
+static ExitStatus apply(Batch *batch, Arena *arena, Text bytecode, const Signature *type) {
+    Arguments arguments = {.type = type};
+    ExitStatus status = EXIT_OK;
+    if (batch->args && !arguments_read(&arguments, arena, type, batch->args)) {
+        response_set_type(&batch->answer.response, type);
+        status = answer_mismatched_arguments(&batch->answer, buffer_text(&arguments.error).data);
+    } else {
+        json_decref(batch->args); // as a tree they are many times the size of their data
+        batch->args = NULL;
+        answer_type(&batch->answer, arguments.type);
+        if (batch->options->run)
+            status = run(batch, bytecode, buffer_text(&arguments.data));
+    }
+    arguments_free(&arguments);
+    return status;
+}
+
+static ExitStatus save_as(const Options *options, const char *path, Text bytecode) {
+    if (file_is_standard(path)) {
+        report_output(bytecode);
+        return EXIT_OK;
+    }
+    if (options->input && file_is_same(path, options->input)) {
         report_failure("cannot write %s: it is the source file", path);
         return EXIT_MISUSE;
     }
-    int error = file_replace(path, program->bytecode);
+    int error = file_replace(path, bytecode);
     if (error)
         report_failure("cannot write %s: %s", path, strerror(error));
     return error ? EXIT_MISUSE : EXIT_OK;
 }
 
-static ExitStatus save(const Program *program) {
-    const Options *options = program->options;
+static ExitStatus save(const Options *options, Text bytecode) {
     if (options->output)
-        return save_as(program, options->output);
+        return save_as(options, options->output, bytecode);
     Buffer path = {0};
     buffer_printf(&path, has_suffix(options->input, ".bagl") ? "%sc" : "%s.baglc", options->input);
-    ExitStatus status = path.failed ? out_of_memory() : save_as(program, buffer_text(&path).data);
+    ExitStatus status =
+        path.failed ? report_out_of_memory() : save_as(options, buffer_text(&path).data, bytecode);
     buffer_free(&path);
     return status;
 }
 
-static ExitStatus use_compilation(const Options *options, const Compilation *compilation) {
-    Program program = {options, compilation->source.text, buffer_text(&compilation->bytecode)};
-    for (int dump = 0; dump < COMPILER_DUMP_COUNT; dump++)
-        report_output(buffer_text(&compilation->dumps[dump]));
-    ExitStatus status = EXIT_OK;
-    for (uint32_t i = 0; i < compilation->diagnostics.count; i++)
-        status = report_error(&program, compilation->diagnostics.items[i]);
-    if (status == EXIT_OK && options->compile)
-        status = save(&program);
-    return status == EXIT_OK && options->run ? run(&program) : status;
-}
-
-static ExitStatus use_source(const Options *options, Text source) {
-    CompilerOptions settings = {.optimize = options->optimize};
-    memcpy(settings.dump, options->dump, sizeof settings.dump);
+static ExitStatus use_source(Batch *batch, Text source) {
+    const Options *options = batch->options;
+    CompilerOptions settings = options_for_compiler(options);
+    settings.list_names = options->check && options->json;
+    settings.check_only = options->check && !options->dump[COMPILER_DUMP_IR] &&
+                          !options->dump[COMPILER_DUMP_BYTECODE];
+    int64_t began = clock_now();
     Compilation *compilation = compiler_compile(source, &settings);
+    batch->answer.response.compile_ns = clock_now() - began;
     if (!compilation)
-        return out_of_memory();
-    ExitStatus status = use_compilation(options, compilation);
+        return report_out_of_memory();
+    Text bytecode = buffer_text(&compilation->bytecode);
+    ExitStatus status = answer_compilation(&batch->answer, compilation);
+    if (status == EXIT_OK && options->compile)
+        status = save(options, bytecode);
+    if (status == EXIT_OK)
+        status = apply(batch, &compilation->arena, bytecode, compilation->type);
     compiler_free(compilation);
     return status;
 }
 
-static ExitStatus print_listing(const Baglc *file) {
+static ExitStatus list(Batch *batch, const Baglc *file) {
     Buffer listing = {0};
     baglc_list(&listing, file);
-    ExitStatus status = listing.failed ? out_of_memory() : EXIT_OK;
+    ExitStatus status = listing.failed ? report_out_of_memory() : EXIT_OK;
     if (status == EXIT_OK)
-        report_output(buffer_text(&listing));
+        answer_listing(&batch->answer, buffer_text(&listing));
     buffer_free(&listing);
     return status;
 }
 
-static ExitStatus list(const Program *program) {
+static ExitStatus inspect_bytecode(Batch *batch, Text bytecode) {
     Arena arena;
     if (!arena_init(&arena, COMPILER_DEFAULT_MEMORY))
-        return out_of_memory();
+        return report_out_of_memory();
     Baglc file;
-    const char *fault = baglc_read(&file, &arena, program->bytecode);
-    ExitStatus status = fault ? refuse_bytecode(program, fault) : print_listing(&file);
+    const char *fault = baglc_read(&file, &arena, bytecode);
+    ExitStatus status = fault ? answer_bad_bytecode(&batch->answer, fault) : EXIT_OK;
+    if (status == EXIT_OK && batch->options->dump[COMPILER_DUMP_BYTECODE])
+        status = list(batch, &file);
+    if (status == EXIT_OK)
+        status = apply(batch, &arena, bytecode, file.type);
     arena_free(&arena);
     return status;
 }
 
-static bool needs_source(const Options *options) {
-    return options->compile || options->dump[COMPILER_DUMP_AST] ||
-           options->dump[COMPILER_DUMP_TYPES] || options->dump[COMPILER_DUMP_IR];
-}
-
-static ExitStatus use_bytecode(const Options *options, Text bytecode) {
-    if (needs_source(options)) {
+static ExitStatus use_bytecode(Batch *batch, Text bytecode) {
+    const Options *options = batch->options;
+    const bool *dump = options->dump;
+    if (options->compile || dump[COMPILER_DUMP_AST] || dump[COMPILER_DUMP_TYPES] ||
+        dump[COMPILER_DUMP_IR]) {
         report_failure("%s is already compiled: it can be run, or listed with --dump-bytecode",
-                       options->input);
+                       batch->answer.response.style.filename);
         return EXIT_MISUSE;
     }
-    Program program = {options, text_of(""), bytecode};
-    ExitStatus status = options->dump[COMPILER_DUMP_BYTECODE] ? list(&program) : EXIT_OK;
-    return status == EXIT_OK ? run(&program) : status;
+    if (options->check || options->json || options->args || dump[COMPILER_DUMP_BYTECODE])
+        return inspect_bytecode(batch, bytecode);
+    return run(batch, bytecode, text_of("")); // the VM verifies it, and once is enough
+}
+
+static ExitStatus parse_args(Batch *batch, Text json) {
+    Buffer error = {0};
+    batch->args = json_parse(json, &error);
+    if (batch->args && !json_is_array(batch->args))
+        buffer_add_string(&error, "It must be an array, with one entry for each argument");
+    ExitStatus status = json_is_array(batch->args)
+                            ? EXIT_OK
+                            : answer_malformed_arguments(&batch->answer, buffer_text(&error).data);
+    buffer_free(&error);
+    return status;
+}
+
+static ExitStatus read_args(Batch *batch) {
+    const char *given = batch->options->args;
+    if (!given)
+        return EXIT_OK;
+    if (given[0] != '@')
+        return parse_args(batch, text_of(given));
+    Buffer file = {.limit = SOURCE_MAX_SIZE};
+    int error = file_read(given + 1, &file);
+    if (error)
+        report_unreadable(given + 1, error);
+    ExitStatus status = error ? EXIT_MISUSE : parse_args(batch, buffer_text(&file));
+    buffer_free(&file);
+    return status;
+}
+
+static ExitStatus use_program(const Options *options, const char *name, Text program) {
+    // The name counts too: a .baglc that was cut to nothing must not pass for an empty program.
+    bool is_bytecode = baglc_has_header(program) || has_suffix(name, ".baglc");
+    Batch batch = {.options = options};
+    answer_init(&batch.answer, options, name, program, is_bytecode);
+    ExitStatus status = read_args(&batch);
+    if (status == EXIT_OK)
+        status = is_bytecode ? use_bytecode(&batch, program) : use_source(&batch, program);
+    json_decref(batch.args);
+    return answer_finish(&batch.answer, status);
 }
 
 ExitStatus batch_run(const Options *options) {
+    if (options->expression)
+        return use_program(options, "<expression>", text_of(options->expression));
+    const char *name = file_is_standard(options->input) ? "<stdin>" : options->input;
     Buffer file = {.limit = SOURCE_MAX_SIZE};
     int error = file_read(options->input, &file);
-    Text contents = buffer_text(&file);
-    ExitStatus status = EXIT_MISUSE;
-    if (error == EFBIG)
-        report_failure("cannot read %s: it is larger than %d MB", options->input, MAX_FILE_MB);
-    else if (error)
-        report_failure("cannot read %s: %s", options->input, strerror(error));
-    // The name counts too: a .baglc that was cut to nothing must not pass for an empty program.
-    else if (baglc_has_header(contents) || has_suffix(options->input, ".baglc"))
-        status = use_bytecode(options, contents);
-    else
-        status = use_source(options, contents);
+    if (error)
+        report_unreadable(name, error);
+    ExitStatus status = error ? EXIT_MISUSE : use_program(options, name, buffer_text(&file));
     buffer_free(&file);
     return status;
 }

@@ -1,4 +1,4 @@
-// Does what the options ask with one file: compiles, lists, saves and runs it.
+// Does what the options ask with one program: compiles, lists, checks, saves and runs it.
 #pragma once
 
 #include "cli/options.h"

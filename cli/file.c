@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,7 +24,13 @@ static int read_stream(FILE *stream, Buffer *out) {
     return 0;
 }
 
+bool file_is_standard(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
 int file_read(const char *path, Buffer *out) {
+    if (file_is_standard(path))
+        return read_stream(stdin, out);
     FILE *stream = fopen(path, "rb");
     if (!stream)
         return errno;

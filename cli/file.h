@@ -3,6 +3,9 @@
 
 #include "base/buffer.h"
 
+// True for `-`, which stands for standard input or output. The path may be NULL.
+bool file_is_standard(const char *path);
+
 // Appends the file to `out`. EFBIG if it passes the buffer's limit.
 int file_read(const char *path, Buffer *out);
 

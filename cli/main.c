@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "cli/batch.h"
+#include "cli/repl/repl.h"
 
 // The compiler runs on this thread, whose stack `ulimit -s` may have made too small for it.
 static void make_room_for_compiler(void) {
@@ -32,7 +33,9 @@ int main(int argc, char **argv) {
         report_output(text_of(options_help));
     else if (options.version)
         report_output(text_of("baglc " BAGL_VERSION "\n"));
-    else
+    else if (options.input || options.expression)
         status = batch_run(&options);
+    else
+        status = repl_run(&options);
     return report_finish() ? (int)status : EXIT_MISUSE;
 }

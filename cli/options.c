@@ -1,21 +1,32 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
+#include <stdlib.h>
 
+#include "cli/file.h"
 #include "cli/report.h"
 
-enum { DEFAULT_MEMORY_MB = 256 };
+enum { DEFAULT_MEMORY_MB = 256, MAX_MEMORY_MB = 1 << 20, MAX_TIME_MS = INT32_MAX };
 
 // Flags without a letter are numbered past the letters.
-enum { FLAG_VERSION = 256, FLAG_DUMP };
+enum { FLAG_VERSION = 256, FLAG_CHECK, FLAG_ARGS, FLAG_JSON, FLAG_TIME, FLAG_MEMORY, FLAG_DUMP };
 
 const char options_help[] =
-    "Usage: baglc [OPTION]... FILE\n"
+    "Usage: baglc [OPTION]... [FILE | - | -e EXPR]\n"
     "Run a Bagl program, as source or as .baglc bytecode, and print its value.\n"
+    "With -, read it from standard input. With no program, start the REPL.\n"
     "\n"
-    "  -r               run the program (the default without -c or -o)\n"
+    "  -e EXPR          take EXPR as the program\n"
+    "  -r               run the program (the default)\n"
     "  -c               compile NAME.bagl to NAME.baglc\n"
-    "  -o OUTPUT        compile to OUTPUT\n"
+    "  -o OUTPUT        compile to OUTPUT, or with - to standard output\n"
+    "  --check          print the program's type, and run nothing\n"
+    "  --args JSON      apply the program to the values of a JSON array\n"
+    "  --args @FILE     the same, from a file\n"
+    "  --json           print the answer that the service would give\n"
+    "  --time-ms N      stop a run after N milliseconds (default: no limit)\n"
+    "  --memory-mb N    the memory of a run (default: 256)\n"
     "  -O0              do not optimise\n"
     "  --dump-ast       print the syntax tree\n"
     "  --dump-types     print the inferred types\n"
@@ -27,6 +38,11 @@ const char options_help[] =
     "The exit status is 0 on success, 1 for an error in the program and 2 for misuse.\n";
 
 static const struct option long_flags[] = {
+    {"check", no_argument, NULL, FLAG_CHECK},
+    {"args", required_argument, NULL, FLAG_ARGS},
+    {"json", no_argument, NULL, FLAG_JSON},
+    {"time-ms", required_argument, NULL, FLAG_TIME},
+    {"memory-mb", required_argument, NULL, FLAG_MEMORY},
     {"dump-ast", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_AST},
     {"dump-types", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_TYPES},
     {"dump-ir", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_IR},
@@ -36,43 +52,87 @@ static const struct option long_flags[] = {
     {0},
 };
 
+// Reports the misuse, and is false.
+#define REFUSE(...) (report_failure(__VA_ARGS__), false)
+
 static bool set_level(Options *options, const char *level) {
-    options->optimize = text_equal(text_of(level), text_of("1"));
-    if (options->optimize || text_equal(text_of(level), text_of("0")))
-        return true;
-    report_failure("unknown level -O%s: there are -O0 and -O1, the default", level);
-    return false;
+    options->optimize = strcmp(level, "1") == 0;
+    return options->optimize || strcmp(level, "0") == 0 ||
+           REFUSE("unknown level -O%s: there are -O0 and -O1, the default", level);
+}
+
+static bool set_limit(uint32_t *limit, const char *flag, const char *text, uint32_t most) {
+    char *rest;
+    unsigned long long value = strtoull(text, &rest, 10);
+    *limit = (uint32_t)value;
+    return (isdigit((unsigned char)*text) && !*rest && value >= 1 && value <= most) ||
+           REFUSE("%s must be a whole number from 1 to %u, not '%s'", flag, most, text);
+}
+
+static bool set_expression(Options *options, const char *expression) {
+    bool is_first = !options->expression;
+    options->expression = expression;
+    return is_first || REFUSE("one program at a time, but got -e twice");
 }
 
 static bool set_flag(Options *options, int flag) {
     switch (flag) {
+    case 'e': return set_expression(options, optarg);
     case 'r': options->run = true; return true;
     case 'c': options->compile = true; return true;
     case 'o': options->output = optarg; return true;
     case 'O': return set_level(options, optarg);
     case 'h': options->help = true; return true;
     case FLAG_VERSION: options->version = true; return true;
+    case FLAG_CHECK: options->check = true; return true;
+    case FLAG_ARGS: options->args = optarg; return true;
+    case FLAG_JSON: options->json = true; return true;
+    case FLAG_TIME: return set_limit(&options->time_ms, "--time-ms", optarg, MAX_TIME_MS);
+    case FLAG_MEMORY: return set_limit(&options->memory_mb, "--memory-mb", optarg, MAX_MEMORY_MB);
     case '?': return false; // getopt has said why
     default: options->dump[flag - FLAG_DUMP] = true; return true;
     }
 }
 
 static bool set_input(Options *options, int count, char **files) {
-    if (count == 0)
-        report_failure("no file given; try baglc --help");
-    else if (count > 1)
-        report_failure("one file at a time, but got %s and %s", files[0], files[1]);
-    else
-        options->input = files[0];
-    return count == 1;
+    if (count > 1)
+        return REFUSE("one file at a time, but got %s and %s", files[0], files[1]);
+    if (count && options->expression)
+        return REFUSE("one program at a time, but got -e and %s", files[0]);
+    options->input = count ? files[0] : NULL;
+    bool needs_program = options->compile || options->check || options->json || options->args;
+    return count || options->expression || !needs_program ||
+           REFUSE("no file given; try baglc --help");
+}
+
+static bool flags_agree(const Options *options) {
+    bool from_stdin = file_is_standard(options->input);
+    if (options->check && (options->compile || options->run))
+        return REFUSE("--check only checks, so it cannot go with -r, -c or -o");
+    if (options->compile && !options->output && (from_stdin || options->expression))
+        return REFUSE("the program has no file name, so -c needs -o OUTPUT");
+    if (options->compile && options->args && !options->run)
+        return REFUSE("--args is for a run, and is not compiled in: add -r, or leave it out");
+    if (file_is_standard(options->output) && (options->run || options->json))
+        return REFUSE("-o - takes standard output, so it cannot go with -r or --json");
+    if (from_stdin && options->args && strcmp(options->args, "@-") == 0)
+        return REFUSE("standard input cannot hold both the program and --args");
+    return true;
 }
 
 bool options_parse(Options *options, int argc, char **argv) {
     *options = (Options){.optimize = true, .memory_mb = DEFAULT_MEMORY_MB};
-    for (int flag; (flag = getopt_long(argc, argv, "rco:O:h", long_flags, NULL)) != -1;)
+    for (int flag; (flag = getopt_long(argc, argv, "e:rco:O:h", long_flags, NULL)) != -1;)
         if (!set_flag(options, flag))
             return false;
     options->compile |= options->output != NULL;
-    options->run |= !options->compile;
-    return options->help || options->version || set_input(options, argc - optind, argv + optind);
+    options->run |= !options->compile && !options->check;
+    return options->help || options->version ||
+           (set_input(options, argc - optind, argv + optind) && flags_agree(options));
+}
+
+CompilerOptions options_for_compiler(const Options *options) {
+    CompilerOptions settings = {.optimize = options->optimize};
+    memcpy(settings.dump, options->dump, sizeof settings.dump);
+    return settings;
 }

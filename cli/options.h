@@ -3,16 +3,23 @@
 
 #include "compiler/compiler.h"
 
+// Its strings point into argv.
 typedef struct {
-    const char *input;  // points into argv, as `output` does
-    const char *output; // NULL for the input's name with .baglc
-    bool run, compile, optimize;
+    const char *input;      // a file, `-`, or NULL
+    const char *expression; // given instead of `input`; with neither, the REPL starts
+    const char *output;     // NULL for the input's name with .baglc
+    const char *args;       // JSON, `@FILE`, or NULL
+    bool run, compile, check, optimize, json;
     bool help, version;
     bool dump[COMPILER_DUMP_COUNT];
-    size_t memory_mb;
+    uint32_t time_ms; // 0 for no limit
+    uint32_t memory_mb;
 } Options;
 
 extern const char options_help[];
 
 // False, having reported why, if the command is misused.
 bool options_parse(Options *options, int argc, char **argv);
+
+// The compiler's share of them.
+CompilerOptions options_for_compiler(const Options *options);

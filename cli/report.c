@@ -30,9 +30,25 @@ void report_failure(const char *format, ...) {
     fputc('\n', stderr);
 }
 
-void report_diagnostic(const Diagnostic *error, const char *filename, Text source) {
+ExitStatus report_out_of_memory(void) {
+    report_failure("out of memory");
+    return EXIT_PROGRAM_ERROR;
+}
+
+void report_unreadable(const char *path, int error) {
+    if (error == EFBIG)
+        report_failure("cannot read %s: it is larger than %d MB", path, SOURCE_MAX_SIZE >> 20);
+    else
+        report_failure("cannot read %s: %s", path, strerror(error));
+}
+
+DiagnosticStyle report_style(const char *filename, Text source) {
+    return (DiagnosticStyle){source, filename, wants_color()};
+}
+
+void report_diagnostic(const Diagnostic *error, DiagnosticStyle style) {
     Buffer rendered = {0};
-    diagnostic_render(&rendered, error, (DiagnosticStyle){source, filename, wants_color()});
+    diagnostic_render(&rendered, error, style);
     fflush(stdout);
     fputs(buffer_text(&rendered).data, stderr);
     buffer_free(&rendered);

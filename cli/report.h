@@ -11,8 +11,15 @@ void report_output(Text text);
 // One line, after the command's name.
 void report_failure(const char *format, ...) PRINTF_LIKE(1, 2);
 
+// Returns the status that goes with it.
+ExitStatus report_out_of_memory(void);
+
+// `error` is what file_read returned, under a limit of SOURCE_MAX_SIZE.
+void report_unreadable(const char *path, int error);
+
 // In colour if stderr is a terminal that wants it. `source` is empty if it is not at hand.
-void report_diagnostic(const Diagnostic *error, const char *filename, Text source);
+DiagnosticStyle report_style(const char *filename, Text source);
+void report_diagnostic(const Diagnostic *error, DiagnosticStyle style);
 
 // Flushes stdout. False, having reported why, if some of it was lost.
 bool report_finish(void);

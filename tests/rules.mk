@@ -31,8 +31,8 @@ test-lang: $(BUILD)/tests/lang
 test-property: $(BUILD)/tests/property
 	@$< $(or $(COUNT),1000) $(or $(SEED),1)
 
-test-cli: $(BUILD)/baglc
-	@python3 tests/cli/test_baglc.py $(BUILD)
+test-cli: $(BUILD)/baglc $(BUILD)/bagld $(BUILD)/bagl-worker
+	@BAGL_BUILD=$(BUILD) python3 -m unittest discover -s tests/cli $(ARGS)
 
 test-http: all
 	@tests/http/run $(BUILD)

@@ -1,54 +1,13 @@
-"""Drives baglc as a user does. Usage: test_baglc.py BUILD_DIR [unittest arguments]"""
+"""Drives baglc on files, as a user does."""
 import os
 import pty
 import resource
 import signal
-import subprocess
-import sys
-import tempfile
-import unittest
-from pathlib import Path
 
-BAGLC = Path(sys.argv.pop(1), "baglc").resolve()
-SQUARE = "let square = fn n -> n * n in square 12\n"
-MISTYPED = "let a = 1 in\nlet b: bool = a in b\n"
+from harness import ENDLESS, MISTYPED, SQUARE, BaglcCase
 
 
-class Baglc(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.write("square.bagl", SQUARE)
-        self.write("mistyped.bagl", MISTYPED)
-
-    def write(self, name, contents):
-        data = contents.encode() if isinstance(contents, str) else contents
-        (self.folder / name).write_bytes(data)
-        return name
-
-    def read(self, name):
-        return (self.folder / name).read_bytes()
-
-    def baglc(self, *arguments, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.run([BAGLC, *arguments], cwd=self.folder, encoding="utf-8", timeout=120,
-                              **options)
-
-    def assert_prints(self, arguments, expected):
-        done = self.baglc(*arguments)
-        self.assertEqual((done.returncode, done.stdout, done.stderr), (0, expected, ""))
-
-    def assert_fails(self, arguments, status, *parts, **options):
-        done = self.baglc(*arguments, **options)
-        self.assertEqual((done.returncode, done.stdout or ""), (status, ""), done.stderr)
-        for part in parts:
-            self.assertIn(part, done.stderr)
-        return done.stderr
-
-    def assert_one_line(self, arguments, status, *parts, **options):
-        self.assertEqual(self.assert_fails(arguments, status, *parts, **options).count("\n"), 1)
-
+class Files(BaglcCase):
     def test_runs_source(self):
         for flags in [], ["-r"], ["-O0"]:
             self.assert_prints([*flags, "square.bagl"], "144\n")
@@ -197,5 +156,88 @@ class Baglc(unittest.TestCase):
         self.assertNotIn("\x1b", self.baglc("mistyped.bagl", env={"TERM": "xterm"}).stderr)
 
 
-if __name__ == "__main__":
-    unittest.main()
+class OtherInputs(BaglcCase):
+    def test_standard_input(self):
+        self.assertEqual(self.baglc("-", input=SQUARE).stdout, "144\n")
+        self.assert_fails(["-"], 1, "--> <stdin>:2:15", input=MISTYPED)
+
+    def test_bytecode_through_pipes(self):
+        with open(self.folder / "piped", "wb") as output:
+            self.baglc("-o", "-", "-", input=SQUARE, stdout=output)
+        with open(self.folder / "piped", "rb") as bytecode:
+            self.assertEqual(self.baglc("-", stdin=bytecode).stdout, "144\n")
+
+    def test_an_expression(self):
+        self.assert_prints(["-e", "6 * 7"], "42\n")
+        self.assert_prints(["-e", "-1.5"], "-1.5\n")
+        self.assert_prints(["-e", ""], "()\n")
+        self.assert_fails(["-e", "1 / 0"], 1, "Division by zero", "<expression>:1:1")
+        self.assert_fails(["-e", "let x = 5"], 1, "Expected `in`")
+        self.assert_prints(["-e", "6 * 7", "-o", "answer"], "")
+        self.assert_prints(["answer"], "42\n")
+
+    def test_flags_that_contradict_each_other(self):
+        for arguments, cause in [
+            (["-e", "1", "square.bagl"], "one program"),
+            (["-e", "1", "-e", "2"], "one program"),
+            (["-c", "-e", "1"], "-o"),
+            (["-c", "-"], "-o"),
+            (["--check", "-c", "square.bagl"], "--check"),
+            (["--check", "-r", "square.bagl"], "--check"),
+            (["-c", "--args", "[1]", "square.bagl"], "--args"),
+            (["-o", "-", "--json", "square.bagl"], "standard output"),
+            (["-", "--args", "@-"], "standard input"),
+            (["--json"], "no file"),
+            (["--check"], "no file"),
+        ]:
+            self.assert_one_line(arguments, 2, cause, input="")
+
+
+class Checking(BaglcCase):
+    def test_prints_the_type_and_runs_nothing(self):
+        self.assert_prints(["--check", "-e", "1 / 0"], "int\n")
+        self.assert_prints(["--check", "-e", "fn x -> x"], "'a -> 'a\n")
+
+    def test_reports_errors(self):
+        self.assert_fails(["--check", "mistyped.bagl"], 1, "Cannot unify")
+
+    def test_verifies_bytecode(self):
+        self.assert_prints(["-c", "square.bagl"], "")
+        self.assert_prints(["--check", "square.baglc"], "int\n")
+        self.write("cut.baglc", self.read("square.baglc")[:-1])
+        self.assert_one_line(["--check", "cut.baglc"], 1, "not valid bytecode")
+
+    def test_lists_every_stage(self):
+        self.assertIn("HALT", self.baglc("--check", "--dump-bytecode", "square.bagl").stdout)
+
+
+class Limits(BaglcCase):
+    def test_time_stops_a_loop(self):
+        self.assert_one_line(["--time-ms", "50", "-e", f"{ENDLESS} in spin 0"], 1,
+                             "Time limit of 50 ms")
+
+    def test_time_stops_a_single_product(self):
+        self.assert_one_line(["--time-ms=20", "-e", "let m = ones([3000, 3000]) in sum(dot(m, m))"],
+                             1, "Time limit of 20 ms")
+
+    def test_time_holds_when_the_alarm_was_blocked(self):
+        self.assert_fails(["--time-ms=20", "-e", f"{ENDLESS} in spin 0"], 1, "Time limit",
+                          preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_BLOCK,
+                                                                    [signal.SIGALRM]))
+
+    def test_a_listing_outlives_the_time_limit(self):
+        done = self.baglc("--time-ms=20", "--dump-types", "-e", f"{ENDLESS} in spin 0")
+        self.assertIn("spin : int -> int", done.stdout)
+
+    def test_a_run_within_its_limits_is_left_alone(self):
+        self.assert_prints(["--time-ms", "60000", "--memory-mb", "1", "square.bagl"], "144\n")
+
+    def test_memory(self):
+        program = ["-e", "let v = uniform(1, [1000000]) in int(max(v) - min(v) + 0.5)"]
+        self.assert_fails(["--memory-mb", "4", *program], 1, "Memory limit of 4 MB")
+        self.assert_prints(["--memory-mb", "64", *program], "1\n")
+
+    def test_a_limit_is_a_whole_number(self):
+        for flag in "--time-ms", "--memory-mb":
+            for value in "0", "-1", "1.5", "10s", "", "4294967297", "9" * 30:
+                self.assert_one_line([flag, value, "square.bagl"], 2, flag, "whole number")

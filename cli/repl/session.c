@@ -1,0 +1,202 @@
+#include "cli/repl/session.h"
+
+#include "cli/report.h"
+#include "cli/run.h"
+#include "cli/signals.h"
+
+// The signal that asked the present run to stop, or 0.
+static volatile sig_atomic_t stop_signal;
+
+static void ask_to_stop(int number) {
+    stop_signal = number;
+}
+
+void session_forget_signals(void) {
+    stop_signal = 0;
+}
+
+bool session_init(Session *session, const Options *options, bool shorten) {
+    *session = (Session){.options = options, .shorten = shorten, .vm = vm_create()};
+    signals_handle(SIGINT, ask_to_stop);
+    signals_handle(SIGALRM, ask_to_stop);
+    return arena_init(&session->arena, SIZE_MAX / 4) && session->vm;
+}
+
+void session_free(Session *session) {
+    vm_destroy(session->vm);
+    arena_free(&session->arena);
+}
+
+static Compilation *compile(const Session *session, Text text, CompilerOptions settings) {
+    settings.interactive = true;
+    settings.globals = session->globals.items;
+    settings.global_count = session->globals.count;
+    settings.lines_before = session->line_count;
+    Compilation *compilation = compiler_compile(text, &settings);
+    if (!compilation)
+        report_out_of_memory();
+    return compilation;
+}
+
+EntryKind session_classify(const Session *session, Text text) {
+    Compilation *compilation = compile(session, text, (CompilerOptions){.check_only = true});
+    EntryKind kind = !compilation                     ? ENTRY_WRONG
+                     : compilation->incomplete        ? ENTRY_UNFINISHED
+                     : compilation->diagnostics.count ? ENTRY_WRONG
+                     : compilation->new_globals.count ? ENTRY_DEFINITION
+                                                      : ENTRY_EXPRESSION;
+    compiler_free(compilation);
+    return kind;
+}
+
+// From the session's line numbers to those of the entry's file.
+static void renumber(Location *location, const Definition *within) {
+    if (!location_is_known(*location))
+        return;
+    location->start.line += within->entry.lines_before - within->lines_before;
+    location->end.line += within->entry.lines_before - within->lines_before;
+}
+
+// The error is in `entry`, or in a function that an earlier one defined.
+static void report(const Session *session, Entry entry, Diagnostic error) {
+    Definition within = {entry, session->line_count};
+    for (uint32_t i = session->definitions.count; i && location_is_known(error.location) &&
+                                                  error.location.start.line <= within.lines_before;)
+        within = session->definitions.items[--i];
+    renumber(&error.location, &within);
+    for (uint32_t i = 0; i < error.note_count; i++)
+        renumber(&error.notes[i].location, &within);
+    report_diagnostic(&error, report_style(within.entry.filename, within.entry.text));
+}
+
+// NULL, having reported why, unless the entry is sound.
+static Compilation *compile_entry(const Session *session, Entry entry, CompilerOptions settings) {
+    Compilation *compilation = compile(session, entry.text, settings);
+    if (!compilation)
+        return NULL;
+    for (int dump = 0; dump < COMPILER_DUMP_COUNT && !compilation->is_empty; dump++)
+        report_output(buffer_text(&compilation->dumps[dump]));
+    for (uint32_t i = 0; i < compilation->diagnostics.count; i++)
+        report(session, entry, compilation->diagnostics.items[i]);
+    if (compilation->diagnostics.count == 0)
+        return compilation;
+    compiler_free(compilation);
+    return NULL;
+}
+
+// Adds the value's text to `shown`, unless that is NULL.
+static bool run(Session *session, Entry entry, const Compilation *compilation, Buffer *shown) {
+    VmLimits limits = run_limits(session->options);
+    limits.interrupt = &stop_signal;
+    VmResult result;
+    signals_set_alarm(session->options->time_ms);
+    vm_run(session->vm, buffer_text(&compilation->bytecode), text_of(""), limits, &result);
+    signals_set_alarm(0);
+    if (shown)
+        run_display(shown, &result, session->shorten);
+    if (result.status == VM_INTERRUPTED && stop_signal == SIGINT)
+        report(session, entry, (Diagnostic){.message = "Interrupted"});
+    else if (result.status != VM_OK)
+        report(session, entry, run_error(&result, session->options));
+    if (stop_signal == SIGALRM) // even if it came too late, it is not for the next run
+        session_forget_signals();
+    vm_result_free(&result);
+    return result.status == VM_OK;
+}
+
+// Prints `name = value : type`. An expression's name is empty.
+static bool show_value(Session *session, Entry entry, const Compilation *compilation, Text name) {
+    Buffer line = {0};
+    buffer_add(&line, name);
+    buffer_add_string(&line, name.size ? " = " : "= ");
+    bool succeeded = run(session, entry, compilation, &line);
+    buffer_add_string(&line, " : ");
+    signature_print(&line, compilation->type);
+    buffer_add_char(&line, '\n');
+    if (succeeded)
+        report_output(buffer_text(&line));
+    buffer_free(&line);
+    return succeeded;
+}
+
+// A pattern may have bound any part of its entry's value, so the name itself is evaluated.
+static void show_global(Session *session, Entry entry, Text name) {
+    Compilation *compilation = compile(session, name, (CompilerOptions){0});
+    session_forget_signals(); // the name is bound, so it is too late for them
+    if (compilation && compilation->diagnostics.count == 0)
+        show_value(session, entry, compilation, name);
+    compiler_free(compilation);
+}
+
+static const Signature *copy_type(Arena *arena, const Signature *type) {
+    Buffer bytes = {0};
+    signature_write(&bytes, type);
+    Reader reader = reader_of(buffer_text(&bytes));
+    const Signature *copy = signature_read(&reader, arena);
+    buffer_free(&bytes);
+    return copy;
+}
+
+static uint32_t count_lines(Text text) {
+    uint32_t count = 1;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
+// Copies all that later entries need, and leaves nothing half added.
+static bool keep(Session *session, Entry entry, const Compilation *compilation) {
+    Arena *arena = &session->arena;
+    uint32_t first = session->globals.count;
+    bool kept = true;
+    LIST_EACH (global, compilation->new_globals) {
+        CompilerGlobal copy = *global;
+        copy.name = arena_text(arena, global->name);
+        copy.type = copy_type(arena, global->type);
+        kept = kept && copy.type && LIST_PUSH(arena, &session->globals, copy);
+    }
+    entry.text = arena_text(arena, entry.text);
+    entry.filename = arena_text(arena, text_of(entry.filename)).data;
+    if (kept && !arena->exhausted &&
+        LIST_PUSH(arena, &session->definitions, (Definition){entry, session->line_count})) {
+        session->line_count += count_lines(entry.text);
+        return true;
+    }
+    session->globals.count = first;
+    report_out_of_memory();
+    return false;
+}
+
+static bool define(Session *session, Entry entry, const Compilation *compilation) {
+    if (!run(session, entry, compilation, NULL) || !keep(session, entry, compilation))
+        return false;
+    LIST_EACH (global, compilation->new_globals)
+        show_global(session, entry, global->name);
+    return true;
+}
+
+bool session_evaluate(Session *session, Entry entry) {
+    Compilation *compilation =
+        compile_entry(session, entry, options_for_compiler(session->options));
+    if (!compilation)
+        return false;
+    bool succeeded =
+        compilation->new_globals.count
+            ? define(session, entry, compilation)
+            : compilation->is_empty || show_value(session, entry, compilation, text_of(""));
+    compiler_free(compilation);
+    return succeeded;
+}
+
+bool session_show_type(const Session *session, Entry entry) {
+    Compilation *compilation = compile_entry(session, entry, (CompilerOptions){.check_only = true});
+    if (!compilation)
+        return false;
+    Buffer line = {0};
+    signature_print(&line, compilation->type);
+    buffer_add_char(&line, '\n');
+    report_output(buffer_text(&line));
+    buffer_free(&line);
+    compiler_free(compilation);
+    return true;
+}
