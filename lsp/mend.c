@@ -10,8 +10,8 @@ enum {
 // The first that the parser accepts is kept, so the name, which fits almost anywhere, comes after
 // those that close something. Nothing binds it, so it has no bearing on the types around it.
 static const char *const fillers[] = {
-    " ) ",  " ] ",  " in ",       " then ",   " else ", " = ",    " -> ",
-    " __ ", " 'a ", " fn __ -> ", " <float ", " > ",    " ['a] ",
+    " ) ",  " ] ",  " in ", " then ",     " else ",   " = ",    " > ",
+    " -> ", " __ ", " 'a ", " fn __ -> ", " <float ", " ['a] ",
 };
 
 // A version of the source, and how the parser fares on it.
@@ -93,9 +93,10 @@ static void keep_better(Draft *best, Draft *other) {
     }
 }
 
+// Stops at the first that the parser accepts.
 static Draft try_each_filler(const Draft *draft, int64_t *work) {
     Draft best = {.unread = INT64_MAX};
-    for (size_t i = 0; i < COUNT_OF(fillers) && best.unread >= 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(fillers) && best.unread > draft->unread; i++) {
         Draft trial = try_repair(draft, fillers[i], work);
         keep_better(&best, &trial);
     }

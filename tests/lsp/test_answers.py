@@ -115,6 +115,12 @@ class Answers(ServerTest):
                 self.assertEqual(self.ask_at("definition", text)["range"], span(2, 4, 5))
                 self.assertLessEqual(set(self.bindings(text)), set(re.findall(r"\w+", text)))
 
+    def test_repairs_make_up_no_types(self):
+        for value in "1 + 2", "1 + 2)", "(1 + 2", "(1 + (2 in", "1 + 2 #":
+            text = f"let b = {value}\nlet c = + in $b"
+            self.assertEqual(self.hover(text), "b : int", value)
+        self.assertEqual(self.hover("let b = in $b"), "b : …")
+
     def test_damaged_examples_give_true_places(self):
         chance = random.Random(1)
         examples = [path.read_text() for path in sorted(ROOT.glob("examples/*.bagl"))]
