@@ -5,9 +5,6 @@
 
 #include "bytecode/scalar.h"
 
-// For derivatives.def: log(x), but 0 at 0, where a power does not vary with its exponent.
-#define LOG_OR_ZERO(x) G(MLOG, F(TADD, x, F(TSUB, K(1), G(MABS, G(MSIGN, x)))))
-
 // No rule makes more terms than this in one call.
 enum { DERIVATIVE_MAX_TERMS = 24 };
 

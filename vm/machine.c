@@ -40,6 +40,10 @@ Value machine_fault(Machine *m, Fault fault) {
     case FAULT_LOG_DOMAIN: return machine_fail(m, "domain-error", "log of a non-positive number");
     case FAULT_SQRT_DOMAIN: return machine_fail(m, "domain-error", "sqrt of a negative number");
     case FAULT_POW_DOMAIN: return machine_fail(m, "domain-error", "pow has no real result");
+    case FAULT_NO_DERIVATIVE:
+        return machine_fail(
+            m, "infinite-derivative",
+            "pow has no derivative with respect to its exponent at a negative base, or at pow(0.0, 0.0)");
     case FAULT_INFINITE_DERIVATIVE:
         return machine_fail(m, "infinite-derivative", "Infinite derivative");
     case FAULT_NOT_AN_INT:

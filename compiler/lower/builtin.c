@@ -20,7 +20,7 @@ static Node *lower_fill(Lowering *l, const Expr *call) {
     return builder_apply(l->b, OP_FILL, 0, operands, call->span);
 }
 
-static Node *lower_int_extreme(Lowering *l, Opcode order, Nodes pair, Span span) {
+Node *lower_int_extreme(Lowering *l, Opcode order, Nodes pair, Span span) {
     Scope scope, arm;
     Region *region = builder_open_region(l->b, &scope, 0, 1);
     Node *condition = builder_apply(l->b, order, 0, pair, span);

@@ -100,7 +100,13 @@ Node *lower_build(Lowering *l, const Expr *call) {
     build.step = prepare_step(l, operands[build.rank]);
     if (build.rank == 0)
         return take_step(l, build.step, builder_unit(l->b));
-    return build_axis(l, &build, 0, blank(l, build.sizes, build.rank, call->span));
+    Node *tensor = blank(l, build.sizes, build.rank, call->span);
+    if (build.rank > 1) { // however long its first axis, an empty tensor takes no turns
+        Node *count = EMIT(l, OP_SIZE, AXIS_ALL, call->span, tensor);
+        build.sizes[0] =
+            lower_int_extreme(l, OP_ILT, BUILDER_NODES(l->b, count, build.sizes[0]), call->span);
+    }
+    return build_axis(l, &build, 0, tensor);
 }
 
 Node *lower_map(Lowering *l, const Expr *call) {

@@ -52,6 +52,8 @@ Node *lower_subscript(Lowering *l, const Expr *subscript);
 
 // builtin.c, loop.c, grad.c
 Node *lower_builtin(Lowering *l, const Expr *call);
+// The first of two ints if `order` holds between them, and otherwise the second.
+Node *lower_int_extreme(Lowering *l, Opcode order, Nodes pair, Span span);
 Node *lower_build(Lowering *l, const Expr *call);
 Node *lower_map(Lowering *l, const Expr *call);
 Node *lower_fold(Lowering *l, const Expr *call);

@@ -89,8 +89,20 @@ TEST(a_fused_chain_reports_its_earliest_failing_step) {
 }
 
 TEST(a_tensor_being_built_is_never_shared) {
-    // Loading it instead would copy it for each row.
-    assert_code_has(0, "LOAD_LOCAL 0\n", "build([3, 4], fn (i, j) -> float(i * j))");
+    // Into and out of each of two loops, for INDEX_ADD, and as the result.
+    assert_code_has(6, "TAKE_LOCAL", "build([3, 4], fn (i, j) -> float(i * j))");
+}
+
+TEST(an_empty_tensor_is_built_at_once) {
+    assert_gives(text_of("size(build([4611686018427387904, 0], fn (i, j) -> 1.0), 1)"), "0");
+}
+
+TEST(a_power_varies_with_its_exponent_only_where_that_is_smooth) {
+    const char *refusal =
+        "pow has no derivative with respect to its exponent at a negative base, or at pow(0.0, 0.0)";
+    assert_gives(text_of("grad (fn p -> pow(0.0, p)) 2.0"), "0.0");
+    assert_gives(text_of("grad (fn x -> pow(x, x)) 0.0"), refusal);
+    assert_gives(text_of("grad (fn p -> pow(-2.0, p)) 2.0"), refusal);
 }
 
 TEST(many_branches_under_grad_fall_back_to_the_tape) {
@@ -155,6 +167,8 @@ int main(void) {
         cmocka_unit_test(chains_are_fused_and_transposes_absorbed),
         cmocka_unit_test(a_fused_chain_reports_its_earliest_failing_step),
         cmocka_unit_test(a_tensor_being_built_is_never_shared),
+        cmocka_unit_test(an_empty_tensor_is_built_at_once),
+        cmocka_unit_test(a_power_varies_with_its_exponent_only_where_that_is_smooth),
         cmocka_unit_test(many_branches_under_grad_fall_back_to_the_tape),
         cmocka_unit_test(inlining_that_would_explode_stops),
         cmocka_unit_test(memory_may_run_out_anywhere),

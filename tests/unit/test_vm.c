@@ -294,8 +294,9 @@ TEST(globals_outlive_only_a_run_that_succeeds) {
         assert_outcome(run_in(vm, 2, runs[i].code, (Text){0}, limits), runs[i].code,
                        runs[i].outcome);
     }
+    // The place is in the earlier file, which holds the division.
     assert_fails_at(run_in(vm, 2, "NOP; 0.0; LOAD_GLOBAL 0; CALL 1; HALT", (Text){0}, roomy),
-                    "division-by-zero", 4);
+                    "division-by-zero", 3);
     vm_destroy(vm);
 }
 

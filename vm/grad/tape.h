@@ -64,7 +64,8 @@ Value tape_operate(Machine *m, Opcode op, int32_t number, const Value *operands,
 bool tape_grow(Machine *m);
 
 ALWAYS_INLINE bool rule_can_fail(Opcode op) {
-    return op == OP_MSQRT || op == OP_MPOW || op == OP_MPOW_BELOW || op == OP_MAX || op == OP_MIN;
+    return op == OP_MSQRT || op == OP_MPOW || op == OP_MPOW_BELOW || op == OP_MPOW_LOG ||
+           op == OP_MAX || op == OP_MIN;
 }
 
 // Comes just before a step whose rule can fail.

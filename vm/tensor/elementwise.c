@@ -51,7 +51,7 @@ ALWAYS_INLINE Fault run_loop(Opcode op, double *out, Lane x, Lane y, size_t coun
 
 static bool calls_library(Opcode op) {
     return op == OP_MEXP || op == OP_MLOG || (op >= OP_MTANH && op <= OP_MERF) || op == OP_MPOW ||
-           op == OP_MPOW_BELOW;
+           op == OP_MPOW_BELOW || op == OP_MPOW_LOG;
 }
 
 // The last `count` elements of a lane, with the last of all repeated to fill a vector.
