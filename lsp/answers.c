@@ -9,6 +9,13 @@ json_t *answers_markup(bool markdown, const Buffer *text) {
                      buffer_text(text).data);
 }
 
+json_t *answers_append(json_t *list, json_t *item) {
+    if (json_array_append_new(list, item) == 0 && json_array_size(list) <= ANSWERS_MAX_ITEMS)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
 // Its type has an arrow outside all parentheses.
 bool answers_is_function(const CompilerBinding *binding) {
     int depth = 0;

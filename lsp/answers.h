@@ -1,7 +1,11 @@
-// The answers to an editor's questions about one document. The caller owns each result.
+// The answers to an editor's questions about one document. The caller owns each result,
+// which is NULL if it would be too large.
 #pragma once
 
 #include "lsp/document.h"
+
+// An item takes over a kilobyte as JSON values, for as little as two bytes of source.
+enum { ANSWERS_MAX_ITEMS = 100000 };
 
 // What the client said that it understands.
 typedef struct {
@@ -26,6 +30,8 @@ json_t *answers_diagnostics(Document *document);
 // Shared by the above.
 json_t *answers_location(const Document *document, Span span);
 json_t *answers_markup(bool markdown, const Buffer *text);
+// Takes over both. NULL if the list is full, or already was.
+json_t *answers_append(json_t *list, json_t *item);
 bool answers_is_function(const CompilerBinding *binding);
 
 // Not `_`, nor a name that mending made up.

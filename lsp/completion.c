@@ -6,9 +6,6 @@
 enum { MAX_BINDINGS = 1000 };
 enum { KIND_FUNCTION = 3, KIND_VARIABLE = 6, KIND_KEYWORD = 14 };
 
-static const char *const keywords[] = {"let",  "letrec", "in",    "fn",   "if",     "then",
-                                       "else", "true",   "false", "bool", "string", "tensor"};
-
 typedef struct {
     json_t *items, *labels;
 } Offers;
@@ -58,8 +55,9 @@ json_t *answers_completion(const Query *query) {
         offer_bindings(&offers, names, cursor, narrow ? prefix : text_of(""));
         for (int i = 0; i < BUILTIN_COUNT; i++)
             offer_builtin(&offers, (Builtin)i, query->abilities.completion_markdown);
-        for (size_t i = 0; i < COUNT_OF(keywords); i++)
-            offer(&offers, text_of(keywords[i]), KIND_KEYWORD, NULL);
+        // The words that are not on offer yet are the keywords.
+        for (size_t i = 0; compiler_word(i); i++)
+            offer(&offers, text_of(compiler_word(i)), KIND_KEYWORD, NULL);
     }
     json_decref(offers.labels);
     return json_pack("{sb so}", "isIncomplete", narrow, "items", offers.items);

@@ -76,7 +76,7 @@ json_t *answers_references(const Query *query) {
     if (json_is_true(json_object_get(context, "includeDeclaration")))
         json_array_append_new(found, answers_location(query->document, binding->span));
     LIST_EACH (reference, names->references)
-        if (&names->bindings.items[reference->binding] == binding)
-            json_array_append_new(found, answers_location(query->document, reference->span));
+        if (found && &names->bindings.items[reference->binding] == binding)
+            found = answers_append(found, answers_location(query->document, reference->span));
     return found;
 }

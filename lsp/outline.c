@@ -29,6 +29,8 @@ static bool encloses(Span outer, Span inner) {
 
 json_t *answers_symbols(const Query *query) {
     const Compilation *names = document_names(query->document);
+    if (names->bindings.count > ANSWERS_MAX_ITEMS)
+        return NULL;
     Parent parents[MAX_SYMBOL_DEPTH] = {{.children = json_array()}};
     size_t depth = 0;
     LIST_EACH (binding, names->bindings) {
@@ -55,11 +57,11 @@ json_t *answers_inlay_hints(const Query *query) {
     json_t *hints = json_array();
     LIST_EACH (binding, names->bindings) {
         uint32_t end = binding->span.end;
-        if (query->span.start <= end && end <= query->span.end && needs_hint(binding))
-            json_array_append_new(hints,
-                                  json_pack("{so ss+ si}", "position",
-                                            lines_position(&query->document->lines, end), "label",
-                                            ": ", binding->type, "kind", HINT_TYPE));
+        if (hints && query->span.start <= end && end <= query->span.end && needs_hint(binding))
+            hints =
+                answers_append(hints, json_pack("{so ss+ si}", "position",
+                                                lines_position(&query->document->lines, end),
+                                                "label", ": ", binding->type, "kind", HINT_TYPE));
     }
     return hints;
 }

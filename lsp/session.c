@@ -9,7 +9,7 @@ typedef enum {
     ERROR_INVALID_REQUEST = -32600,
     ERROR_METHOD_NOT_FOUND = -32601,
     ERROR_INVALID_PARAMS = -32602,
-    ERROR_INTERNAL = -32603,
+    ERROR_REQUEST_FAILED = -32803,
     ERROR_NOT_INITIALIZED = -32002,
 } ErrorCode;
 
@@ -65,7 +65,7 @@ static void reply(Session *session, json_t *id, json_t *result) {
     if (result)
         send_message(session, json_pack("{sO so}", "id", id, "result", result));
     else
-        refuse(session, id, ERROR_INTERNAL, "Out of memory");
+        refuse(session, id, ERROR_REQUEST_FAILED, "The answer is too large to send");
 }
 
 // A notification can have no reply, so its fault goes to the editor's log.

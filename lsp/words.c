@@ -1,5 +1,7 @@
 #include "lsp/words.h"
 
+#include <ctype.h>
+
 #include "compiler/syntax/lexer.h"
 
 enum { LEXER_MEMORY = 64 << 20 };
@@ -32,6 +34,6 @@ bool words_before(Text source, uint32_t cursor, Text *prefix) {
     if (!found)
         return false;
     *prefix = (Text){source.data + word.start, cursor - word.start};
-    bool after_number = word.start && memchr("0123456789.", source.data[word.start - 1], 11);
-    return !after_number;
+    const char *before = word.start ? &source.data[word.start - 1] : " ";
+    return *before != '.' && !isdigit((unsigned char)*before); // else it runs on from a number
 }

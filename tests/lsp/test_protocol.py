@@ -5,7 +5,7 @@ import unittest
 
 from client import SERVER, URI, ServerTest, frame, span
 
-PARSE, INVALID, UNKNOWN, PARAMS, EARLY = -32700, -32600, -32601, -32602, -32002
+PARSE, INVALID, UNKNOWN, PARAMS, EARLY, FAILED = -32700, -32600, -32601, -32602, -32002, -32803
 
 
 class CommandLine(unittest.TestCase):
@@ -125,3 +125,11 @@ class Messages(ServerTest):
                          ["too-large"])
         self.assertEqual(self.ask("documentSymbol"), [])
         self.assertEqual(self.change({"range": span(0, 20, 21), "text": ""}), [])
+
+    def test_answer_limit(self):
+        self.open("let a = [1.0] in " + "let b = a in " * 100001 + "b")
+        params = {"textDocument": {"uri": URI}, "position": span(0, 4, 4)["start"],
+                  "range": span(0, 0, 1 << 30)}
+        for method in "references", "inlayHint", "documentSymbol":
+            response = self.request("textDocument/" + method, params)
+            self.assertEqual(response["error"]["code"], FAILED)
