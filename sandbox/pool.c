@@ -54,6 +54,7 @@ struct Pool {
     Runs waiting, finished;
     TAILQ_HEAD(, Worker) idle; // oldest first, as the likeliest to be ready
     uint32_t busy;
+    uint64_t worker_failures, restarts;
     int64_t wake_at; // the thread wakes by then, so a later deadline need not disturb it
     bool cancelling, stopping;
     Worker *workers_end;
@@ -136,6 +137,7 @@ static void postpone_refill(Pool *pool, int64_t delay) {
 // A run that its worker never read is not at fault, and goes to another.
 static void lose_worker(Pool *pool, Worker *worker, bool unread) {
     PoolRun *run = vacate(pool, worker);
+    pool->worker_failures++;
     if (!run || unread)
         postpone_refill(pool, RETRY_DELAY);
     if (run && unread && run->attempts < MAX_ATTEMPTS) {
@@ -199,6 +201,7 @@ static void attend_fork_server(Pool *pool) {
         heed_notice(pool, notice);
     if (news != LAUNCHER_GONE)
         return;
+    pool->restarts++;
     pool->options.log("the fork server has died; starting another");
     launcher_stop(&pool->launcher);
     while (!TAILQ_EMPTY(&pool->idle))
@@ -440,4 +443,13 @@ void pool_cancel(Pool *pool, PoolRun *run) {
 
 bool pool_is_healthy(Pool *pool) {
     return pool->healthy;
+}
+
+PoolStatistics pool_statistics(Pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    PoolStatistics statistics = {pool->busy, 0, pool->worker_failures, pool->restarts};
+    for (PoolRun *run = TAILQ_FIRST(&pool->waiting); run; run = TAILQ_NEXT(run, link))
+        statistics.waiting++;
+    pthread_mutex_unlock(&pool->lock);
+    return statistics;
 }

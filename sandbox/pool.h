@@ -54,3 +54,10 @@ void pool_cancel(Pool *pool, PoolRun *run);
 
 // True while workers can be started, however busy they are.
 bool pool_is_healthy(Pool *pool);
+
+typedef struct {
+    uint64_t busy, waiting;             // runs
+    uint64_t worker_failures, restarts; // so far; the second of the fork server
+} PoolStatistics;
+
+PoolStatistics pool_statistics(Pool *pool);

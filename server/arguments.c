@@ -263,6 +263,8 @@ static bool check(Solver *s, const Path *path, const json_t *value, const Signat
         explain(s, error, declared);
         if (type->kind == SIGNATURE_FUNCTION)
             buffer_add_string(error, ", and a function cannot be passed as data");
+        if (type->kind == SIGNATURE_INT && fabs(json_real_value(value)) >= 0x1p63)
+            buffer_add_string(error, "; a number that does not fit in 64 bits is a float");
         return false;
     }
     if (type->kind == SIGNATURE_TENSOR)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 
+#include "server/database.h"
 #include "server/log.h"
 
 #ifndef BAGL_BUILD_ID
@@ -20,8 +21,6 @@ enum {
     ENTRIES = SETS * WAYS,
     LARGEST_RECENT = 16 << 10,
 };
-
-static const char in_memory[] = ":memory:";
 
 typedef struct {
     StoreUse use;
@@ -141,6 +140,10 @@ void cache_add(Cache *cache, const StoreKey *key, Text bytecode) {
         update_store(cache, &(StoreUse){*key, microseconds_now()}, bytecode);
 }
 
+StoreStatistics cache_statistics(Cache *cache) {
+    return store_statistics(cache->store);
+}
+
 static void write_default_path(Buffer *path) {
     const char *folder = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (folder && folder[0] == '/') {
@@ -149,7 +152,7 @@ static void write_default_path(Buffer *path) {
         buffer_printf(path, "%s/.cache/bagl/cache.db", home);
     } else {
         log_message("neither XDG_CACHE_HOME nor HOME is set, so the cache is kept in memory");
-        buffer_add_string(path, in_memory);
+        buffer_add_string(path, DATABASE_IN_MEMORY);
     }
 }
 
@@ -173,10 +176,7 @@ static Store *open_store(const char *given, uint64_t size_limit) {
     make_folders(&path);
     Store *store = path.failed ? NULL : store_open(buffer_text(&path).data, size_limit);
     buffer_free(&path);
-    if (store)
-        return store;
-    log_message("the cache is kept in memory instead");
-    return store_open(in_memory, size_limit);
+    return store;
 }
 
 Cache *cache_open(const char *path, uint64_t size_limit) {

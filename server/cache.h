@@ -22,3 +22,6 @@ bool cache_find_recent(Cache *cache, const StoreKey *key, Buffer *bytecode);
 bool cache_find(Cache *cache, const StoreKey *key, Buffer *bytecode);
 
 void cache_add(Cache *cache, const StoreKey *key, Text bytecode);
+
+// It never waits for the disk.
+StoreStatistics cache_statistics(Cache *cache);

@@ -7,7 +7,8 @@
 
 enum { MIN_DEFAULT_WORKERS = 2, MAX_WORKERS = 256, MAX_VARIABLE_NAME = 32 };
 
-typedef enum { FLAG_TEXT, FLAG_NUMBER } FlagKind;
+// A list's items are parted by commas. Only a growing list keeps those of an earlier flag.
+typedef enum { FLAG_TEXT, FLAG_NUMBER, FLAG_LIST, FLAG_GROWING_LIST } FlagKind;
 
 typedef struct {
     const char *name, *placeholder;
@@ -19,6 +20,7 @@ typedef struct {
 } Flag;
 
 #define TEXT(placeholder, field) placeholder, FLAG_TEXT, offsetof(Config, field), 0, 0
+#define ITEMS(placeholder, kind, field) placeholder, kind, offsetof(Config, field), 0, 0
 #define NUMBER(field, least, most) "N", FLAG_NUMBER, offsetof(Config, field), least, most
 
 static const Flag flags[] = {
@@ -31,6 +33,12 @@ static const Flag flags[] = {
     {"memory-mb", NUMBER(memory_mb, 1, 1 << 20), "256", "the memory of one run"},
     {"body-mb", NUMBER(body_mb, 1, 1024), "8", "the largest request body"},
     {"output-mb", NUMBER(output_mb, 1, 1024), "8", "the largest result, as JSON"},
+    {"token-file", TEXT("FILE", token_file), NULL, "holds the token for POSTs and /metrics"},
+    {"cors-origin", ITEMS("ORIGIN", FLAG_GROWING_LIST, cors_origins), NULL,
+     "a site whose pages may call, or *; may repeat"},
+    {"rate", NUMBER(rate, 0, 1000000), NULL, "POSTs a second for one client (default: no limit)"},
+    {"trusted-proxy", ITEMS("CIDR", FLAG_LIST, trusted_proxies), NULL,
+     "whose X-Forwarded-For is believed; commas part several"},
 };
 
 // A cgroup's cpu.max holds "max PERIOD", or "QUOTA PERIOD" in microseconds.
@@ -74,6 +82,20 @@ static bool parse_number(const Flag *flag, const char *text, uint32_t *number) {
            !rest[strspn(rest, " \t\r\n")] && value >= flag->least && value <= flag->most;
 }
 
+static bool add_items(Config *config, const Flag *flag, const char *text, Buffer *error) {
+    static const char separators[] = ", \t\r\n";
+    ConfigList *list = (ConfigList *)((char *)config + flag->offset);
+    while (*(text += strspn(text, separators))) {
+        if (list->count == CONFIG_MAX_ITEMS) {
+            buffer_printf(error, "--%s takes at most %d values", flag->name, CONFIG_MAX_ITEMS);
+            return false;
+        }
+        Text item = list->items[list->count++] = (Text){text, strcspn(text, separators)};
+        text += item.size;
+    }
+    return true;
+}
+
 // `given` is the flag's value on the command line, or NULL. An empty variable counts as unset.
 static bool settle(Config *config, const Flag *flag, const char *given, Buffer *error) {
     char variable[MAX_VARIABLE_NAME];
@@ -85,6 +107,8 @@ static bool settle(Config *config, const Flag *flag, const char *given, Buffer *
         return true;
     switch (flag->kind) {
     case FLAG_TEXT: *(const char **)field = value; break;
+    case FLAG_LIST: return add_items(config, flag, value, error);
+    case FLAG_GROWING_LIST: return given || add_items(config, flag, value, error);
     case FLAG_NUMBER:
         if (parse_number(flag, value, field))
             break;
@@ -97,16 +121,18 @@ static bool settle(Config *config, const Flag *flag, const char *given, Buffer *
 }
 
 // Reads `--name VALUE` or `--name=VALUE`. Returns the last word that it used, or NULL.
-static char **take_flag(char **word, const char *given[], Buffer *error) {
+static char **take_flag(Config *config, char **word, const char *given[], Buffer *error) {
     Text spelled = {*word, strcspn(*word, "=")};
     for (size_t i = 0; text_starts_with(spelled, "--") && i < COUNT_OF(flags); i++) {
         if (!text_equal((Text){spelled.data + 2, spelled.size - 2}, text_of(flags[i].name)))
             continue;
         given[i] = (*word)[spelled.size] ? *word + spelled.size + 1 : *++word;
-        if (given[i] && *given[i])
-            return word;
-        buffer_printf(error, "--%s needs a value", flags[i].name);
-        return NULL;
+        if (!given[i] || !*given[i]) {
+            buffer_printf(error, "--%s needs a value", flags[i].name);
+            return NULL;
+        }
+        bool grows = flags[i].kind == FLAG_GROWING_LIST;
+        return !grows || add_items(config, &flags[i], given[i], error) ? word : NULL;
     }
     buffer_printf(error, "unknown flag '%.*s'", TEXT_ARG(spelled));
     return NULL;
@@ -114,15 +140,15 @@ static char **take_flag(char **word, const char *given[], Buffer *error) {
 
 ConfigAction config_read(Config *config, int argc, char **argv, Buffer *error) {
     const char *given[COUNT_OF(flags)] = {0};
+    *config = (Config){.workers = default_workers()};
     for (char **word = argv + 1; word < argv + argc; word++) {
         if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
             return CONFIG_HELP;
         if (strcmp(*word, "--version") == 0)
             return CONFIG_VERSION;
-        if (!(word = take_flag(word, given, error)))
+        if (!(word = take_flag(config, word, given, error)))
             return CONFIG_MISUSE;
     }
-    *config = (Config){.workers = default_workers()};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (!settle(config, &flags[i], given[i], error))
             return CONFIG_MISUSE;

@@ -9,6 +9,14 @@
 // The most bytes of a body, or of a reply, that are dealt with in a hurry.
 enum { QUICK_SIZE = 8 << 10 };
 
+enum { BASE_MEMORY = 48 << 20, MEMORY_PER_BODY_BYTE = 58 };
+
+// For compiling or verifying. It never depends on the load, so neither does the answer.
+static size_t memory_for(const Job *job) {
+    bool heavy = job->request.program.size > JOB_HEAVY_BODY;
+    return BASE_MEMORY + (heavy ? MEMORY_PER_BODY_BYTE * job->body.limit : 0);
+}
+
 static void fail_internally(Job *job, const char *cause) {
     log_message("internal error on program %s: %s", job->response.hash.hex, cause);
     response_refuse(&job->response, RESPONSE_INTERNAL_ERROR, "Internal error: %s", cause);
@@ -67,9 +75,8 @@ static void add_listing(Job *job, const Baglc *file) {
 static bool use_bytecode(Job *job, Text bytecode) {
     Arena arena;
     Baglc file;
-    const char *fault = arena_init(&arena, COMPILER_DEFAULT_MEMORY)
-                            ? baglc_read(&file, &arena, bytecode)
-                            : "there is no memory to read it";
+    const char *fault = arena_init(&arena, memory_for(job)) ? baglc_read(&file, &arena, bytecode)
+                                                            : "there is no memory to read it";
     if (fault && job->request.is_bytecode)
         response_refuse(&job->response, RESPONSE_BAD_REQUEST, "Invalid bytecode: %s", fault);
     if (!fault && job->request.dump[COMPILER_DUMP_BYTECODE])
@@ -84,7 +91,7 @@ static bool use_bytecode(Job *job, Text bytecode) {
 
 static CompilerOptions options_for(const Job *job) {
     const bool *dump = job->request.dump;
-    CompilerOptions options = {.optimize = job->request.optimize};
+    CompilerOptions options = {.optimize = job->request.optimize, .memory_limit = memory_for(job)};
     options.list_names = job->kind == JOB_CHECK;
     options.check_only =
         job->kind == JOB_CHECK && !dump[COMPILER_DUMP_IR] && !dump[COMPILER_DUMP_BYTECODE];
@@ -121,6 +128,7 @@ static bool use_cached(Job *job, Cache *cache, const StoreKey *key, bool hurry) 
     Buffer bytecode = {0};
     bool found = (hurry ? cache_find_recent : cache_find)(cache, key, &bytecode);
     job->response.cached = found && use_bytecode(job, buffer_text(&bytecode));
+    job->missed_cache = !job->response.cached;
     buffer_free(&bytecode);
     return job->response.cached;
 }
@@ -152,12 +160,21 @@ static bool read_request(Job *job, Limits most) {
     return true;
 }
 
+static size_t input_size(const RequestInput *input) {
+    size_t size = input->body.size;
+    for (size_t i = 0; i < input->query_count; i++)
+        size += input->query[i].value.size;
+    return size;
+}
+
+// A job never waits with a tree of JSON, whose size the budget does not know: it reads it again.
 void job_prepare(Job *job, Cache *cache, Limits most, bool hurry) {
-    if (hurry && job->input.body.size > QUICK_SIZE)
+    if (hurry && input_size(&job->input) > QUICK_SIZE)
         return;
-    bool was_read = job->response.hash.hex[0] != '\0';
-    if ((was_read || read_request(job, most)) && !find_program(job, cache, hurry))
+    if (read_request(job, most) && !find_program(job, cache, hurry)) {
+        request_free(&job->request);
         return;
+    }
     request_drop_args(&job->request);
     if (job->step == JOB_PREPARE)
         job->step = JOB_ANSWER;
@@ -212,7 +229,16 @@ void job_refuse_as_busy(Job *job, const char *reason) {
     job->step = JOB_ANSWER;
 }
 
+// A program that came in JSON is held as a string too, and may be once more, decoded.
+size_t job_size(const Job *job) {
+    const Request *request = &job->request;
+    size_t copies = request->program.data == job->body.data ? 0 : request->program.size;
+    return job->body.size + copies + 2 * request->decoded.size + job->run.request.size +
+           job->run.reply.size + response_size(&job->response) + job->answer.body.size;
+}
+
 static void free_workings(Job *job) {
+    buffer_free(&job->body);
     request_free(&job->request);
     buffer_free(&job->run.request);
     buffer_free(&job->run.reply);
@@ -223,8 +249,11 @@ void job_answer(Job *job) {
     ResponseStatus status = job->response.status;
     bool unprocessable = job->kind == JOB_COMPILE && status == RESPONSE_COMPILE_ERROR;
     job->answer.http_status = unprocessable ? 422 : response_http_status(status);
-    if (!job->answer.is_bytecode)
+    job->answer.is_bytecode &= status == RESPONSE_OK;
+    if (!job->answer.is_bytecode) {
+        buffer_free(&job->answer.body);
         response_write(&job->answer.body, &job->response);
+    }
     free_workings(job);
 }
 

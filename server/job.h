@@ -6,6 +6,9 @@
 #include "server/cache.h"
 #include "server/request.h"
 
+// A job with a larger body may take far more memory to prepare.
+enum { JOB_HEAVY_BODY = 64 << 10 };
+
 typedef enum { JOB_RUN, JOB_CHECK, JOB_COMPILE } JobKind;
 
 // What a job needs next.
@@ -22,12 +25,14 @@ typedef struct {
     Buffer body;      // failed if memory ran out
 } JobAnswer;
 
-// It starts zeroed but for the first two fields. Its owner calls job_free.
+// It starts zeroed but for the first three fields. Its owner calls job_free.
 typedef struct {
     JobKind kind;
-    RequestInput input;
+    Buffer body; // with the server's limit
+    RequestInput input; // which borrows the body
 
     JobStep step;
+    bool missed_cache;
     Request request;
     PoolRun run;
     Response response;
@@ -41,6 +46,8 @@ void job_conclude(Job *job, bool hurry);
 
 // Gives the job up, for lack of room or because it was cancelled.
 void job_refuse_as_busy(Job *job, const char *reason);
-// Writes `answer`, and frees all the rest.
+// The bytes that it holds between steps.
+size_t job_size(const Job *job);
+// Writes `answer`, and frees all the rest. It may be called again, after a refusal.
 void job_answer(Job *job);
 void job_free(Job *job);

@@ -70,17 +70,15 @@ static void await_termination(void) {
             continue;
 }
 
-static bool serve(const Config *config, int listener, const char *address) {
+static bool serve(const Config *config, Access *access, int listener, const char *address) {
     char worker[PATH_MAX];
     Service *service = find_worker(worker) ? service_create(config, worker) : NULL;
     if (!service)
         return false;
-    Http *http = http_start(config, listener, service);
+    Http *http = http_start(config, listener, service, access);
     if (http) {
         log_message("listening on http://%s", address);
         await_termination();
-        log_message("finishing the requests in hand, then stopping");
-        service_drain(service);
         http_stop(http);
     }
     service_destroy(service);
@@ -90,9 +88,12 @@ static bool serve(const Config *config, int listener, const char *address) {
 static int run(const Config *config) {
     prepare_process();
     Buffer address = {0};
-    int listener = listener_open(config->listen, &address);
-    bool served = listener >= 0 && serve(config, listener, buffer_text(&address).data);
+    Access *access = access_create(config);
+    int listener = access ? listener_open(config->listen, &address) : -1;
+    bool served = listener >= 0 && serve(config, access, listener, buffer_text(&address).data);
     buffer_free(&address);
+    free(access);
+    log_flush();
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -161,6 +161,8 @@ static json_t *parse(Parser *p, Text text, const char *name) {
     if (name)
         buffer_printf(&error, "The query's `%s` cannot be read. ", name);
     json_t *value = json_parse(text, &error);
+    if (!value && name && memchr(text.data, ' ', text.size))
+        buffer_add_string(&error, ". In a query `+` stands for a space: write a plus sign as %2B");
     if (!value)
         REFUSE(p, "%s", buffer_text(&error).data);
     buffer_free(&error);
@@ -242,8 +244,8 @@ void request_free(Request *request) {
 }
 
 void request_drop_args(Request *request) {
-    if (request->args)
-        json_object_del(request->fields, "args");
+    json_object_del(request->fields, "args");
+    json_object_del(request->fields, "dump");
     request->args = NULL;
 }
 

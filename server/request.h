@@ -39,6 +39,6 @@ typedef struct {
 bool request_read(Request *request, const RequestInput *input, Limits most, Response *response);
 void request_free(Request *request);
 
-// Frees the arguments early: as a tree they are many times the size of their text.
+// Frees the arguments, and the other array, early: a tree is many times the size of its text.
 void request_drop_args(Request *request);
 bool request_wants_dump(const Request *request);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/datum.h"
-#include "base/number.h"
 #include "server/json.h"
 
 enum {
@@ -40,11 +39,24 @@ uint64_t response_binary_limit(uint32_t output_mb) {
     return ((uint64_t)output_mb << 20) * BINARY_PER_JSON;
 }
 
-void response_free(Response *r) {
-    Buffer *parts[] = {&r->message, &r->type,        &r->value,    &r->display,
-                       &r->output,  &r->diagnostics, &r->bindings, &r->dumps};
+#define TEXT_PARTS(r)                                                                           \
+    {                                                                                           \
+        &(r)->message, &(r)->type, &(r)->value, &(r)->display, &(r)->output, &(r)->diagnostics, \
+            &(r)->bindings, &(r)->dumps                                                         \
+    }
+
+void response_free(Response *response) {
+    Buffer *parts[] = TEXT_PARTS(response);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         buffer_free(parts[i]);
+}
+
+size_t response_size(const Response *response) {
+    const Buffer *parts[] = TEXT_PARTS(response);
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        size += parts[i]->size;
+    return size;
 }
 
 bool response_refuse(Response *response, ResponseStatus status, const char *format, ...) {
@@ -72,15 +84,10 @@ static void move_string(Buffer *out, Buffer *text) {
     buffer_free(text);
 }
 
-static void write_string_member(Buffer *out, const char *key, const char *string) {
-    json_write_key(out, key);
-    json_write_string(out, text_of(string));
-}
-
-static void write_span(Buffer *out, Location location) {
+static void write_span(Buffer *out, const char *key, Location location) {
     if (!location_is_known(location))
         return;
-    json_write_key(out, "span");
+    json_write_key(out, key);
     json_write_location(out, location);
 }
 
@@ -90,7 +97,7 @@ static void write_notes(Buffer *out, const Diagnostic *error) {
     for (uint32_t i = 0; i < error->note_count; i++) {
         buffer_add_string(out, i ? ", {\"message\": " : "{\"message\": ");
         json_write_string(out, text_of(error->notes[i].message));
-        write_span(out, error->notes[i].location);
+        write_span(out, "span", error->notes[i].location);
         buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
@@ -101,9 +108,9 @@ static void add_diagnostic(Response *response, ResponseStatus status, const Diag
     response->status = status;
     buffer_add_string(out, out->size ? ", " : "");
     buffer_add_string(out, "{\"severity\": \"error\"");
-    write_string_member(out, "code", error->code);
-    write_string_member(out, "message", error->message);
-    write_span(out, error->location);
+    json_write_member(out, "code", error->code);
+    json_write_member(out, "message", error->message);
+    write_span(out, "span", error->location);
     write_notes(out, error);
     diagnostic_render(&rendered, error, response->style);
     json_write_key(out, "rendered");
@@ -133,8 +140,9 @@ void response_add_bindings(Response *response, const Compilation *compilation) {
         const CompilerBinding *binding = &compilation->bindings.items[i];
         buffer_add_string(out, i ? ", {\"name\": " : "{\"name\": ");
         json_write_string(out, binding->name);
-        write_string_member(out, "type", binding->type);
-        write_span(out, source_locate(&compilation->source, binding->span));
+        json_write_member(out, "type", binding->type);
+        write_span(out, "span", source_locate(&compilation->source, binding->span));
+        write_span(out, "scope", source_locate(&compilation->source, binding->scope));
         buffer_add_char(out, '}');
     }
     buffer_add_char(out, ']');
@@ -269,27 +277,29 @@ static void write_part(Buffer *out, const char *key, const char *open, const Buf
     buffer_add_string(out, close);
 }
 
-static void write_milliseconds(Buffer *out, int64_t nanoseconds) {
-    int64_t microseconds = nanoseconds / 1000;
-    number_write(out, (double)microseconds / 1000);
-}
-
 static void write_usage(Buffer *out, const Response *response) {
     json_write_key(out, "usage");
     buffer_add_string(out, "{\"compile_ms\": ");
-    write_milliseconds(out, response->compile_ns);
+    json_write_milliseconds(out, response->compile_ns);
     json_write_key(out, "queue_ms");
-    write_milliseconds(out, response->queue_ns);
+    json_write_milliseconds(out, response->queue_ns);
     json_write_key(out, "run_ms");
-    write_milliseconds(out, response->run_ns);
+    json_write_milliseconds(out, response->run_ns);
     json_write_key(out, "memory_bytes");
     buffer_printf(out, "%" PRIu64 "}", response->memory_bytes);
+}
+
+void response_write_summary(Buffer *out, const Response *response) {
+    json_write_member(out, "hash", response->hash.hex);
+    json_write_key(out, "cached");
+    buffer_add_string(out, response->cached ? "true" : "false");
+    write_usage(out, response);
 }
 
 static void write_outcome(Buffer *out, const Response *response) {
     out->failed |= response->type.failed || response->diagnostics.failed;
     if (response->type.size)
-        write_string_member(out, "type", buffer_text(&response->type).data);
+        json_write_member(out, "type", buffer_text(&response->type).data);
     write_part(out, "value", "", &response->value, "");
     write_part(out, "display", "", &response->display, "");
     write_part(out, "output", "", &response->output, "");
@@ -299,18 +309,15 @@ static void write_outcome(Buffer *out, const Response *response) {
     buffer_add_char(out, ']');
     write_part(out, "bindings", "", &response->bindings, "");
     write_part(out, "dump", "{", &response->dumps, "}");
-    write_string_member(out, "hash", response->hash.hex);
-    json_write_key(out, "cached");
-    buffer_add_string(out, response->cached ? "true" : "false");
-    write_usage(out, response);
+    response_write_summary(out, response);
 }
 
 void response_write(Buffer *out, const Response *response) {
     buffer_add_string(out, response->status == RESPONSE_OK ? "{\"ok\": true" : "{\"ok\": false");
-    write_string_member(out, "status", response_status_name(response->status));
+    json_write_member(out, "status", response_status_name(response->status));
     if (response_http_status(response->status) == 200)
         write_outcome(out, response);
     else
-        write_string_member(out, "message", buffer_text(&response->message).data);
+        json_write_member(out, "message", buffer_text(&response->message).data);
     buffer_add_string(out, "}\n");
 }

@@ -9,26 +9,34 @@
 #include "server/digest.h"
 
 // X(constant, name, HTTP status). Those with 200 say how a program fared; the others are refusals.
+// The last two are only logged and counted, for a request whose answer nobody was there to take.
 #define RESPONSE_STATUSES(X)                         \
     X(OK, "ok", 200)                                 \
     X(COMPILE_ERROR, "compile_error", 200)           \
     X(ARGUMENT_ERROR, "argument_error", 200)         \
     X(RUNTIME_ERROR, "runtime_error", 200)           \
+    X(ASSERT_FAILED, "assert_failed", 200)           \
     X(TIME_LIMIT, "time_limit", 200)                 \
     X(MEMORY_LIMIT, "memory_limit", 200)             \
     X(OUTPUT_LIMIT, "output_limit", 200)             \
     X(BAD_REQUEST, "bad_request", 400)               \
+    X(UNAUTHORIZED, "unauthorized", 401)             \
     X(NOT_FOUND, "not_found", 404)                   \
     X(METHOD_NOT_ALLOWED, "method_not_allowed", 405) \
     X(TOO_LARGE, "too_large", 413)                   \
+    X(RATE_LIMITED, "rate_limited", 429)             \
     X(INTERNAL_ERROR, "internal_error", 500)         \
-    X(BUSY, "busy", 503)
+    X(BUSY, "busy", 503)                             \
+    X(CUT_OFF, "cut_off", 408)                       \
+    X(ABORTED, "aborted", 499)
 
 typedef enum {
 #define X(constant, name, http) RESPONSE_##constant,
     RESPONSE_STATUSES(X)
 #undef X
 } ResponseStatus;
+
+#define RESPONSE_STATUS_COUNT (RESPONSE_ABORTED + 1)
 
 typedef struct {
     uint32_t time_ms, memory_mb, output_mb;
@@ -48,7 +56,10 @@ typedef struct {
     Buffer value, display, output, diagnostics, bindings, dumps; // each as JSON, or empty
 } Response;
 
+// Frees its text, and leaves its status, hash and usage.
 void response_free(Response *response);
+// The bytes of text that it holds.
+size_t response_size(const Response *response);
 
 const char *response_status_name(ResponseStatus status);
 unsigned response_http_status(ResponseStatus status);
@@ -73,5 +84,7 @@ void response_add_reply(Response *response, const ProtocolReply *reply, Limits l
 // What the VM's own output limit must be, so that the JSON text is what reaches the limit.
 uint64_t response_binary_limit(uint32_t output_mb);
 
+// Adds the members `hash`, `cached` and `usage` to an object, which say nothing of the program.
+void response_write_summary(Buffer *out, const Response *response);
 // One line of JSON. `out` fails if memory ran out at any step.
 void response_write(Buffer *out, const Response *response);

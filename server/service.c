@@ -10,15 +10,15 @@
 
 // Large bodies wait in a lane of their own, which may take only some of the threads. Small requests
 // so keep LIGHT_THREADS to themselves, and the largest memory needs are few at a time.
+// docs/security.md derives the bound on memory from these.
 enum {
-    HEAVY_BODY = 64 << 10,
-    LIGHT_THREADS = 6,
+    LIGHT_THREADS = 4,
     MIN_HEAVY_THREADS = 2,
-    MAX_HEAVY_THREADS = 8,
+    MAX_HEAVY_THREADS = 4,
+    BASE_BUDGET_MB = 64,
+    LARGEST_REQUESTS_IN_BUDGET = 12,
     ARGUMENT_BYTES_PER_BODY_BYTE = 5, // `0,` becomes a kind and eight bytes
 };
-
-#define DRAIN_MARGIN CLOCK_SECOND
 
 typedef TAILQ_HEAD(, Task) Tasks;
 
@@ -29,6 +29,8 @@ typedef struct {
 
 struct Service {
     Limits limits;
+    uint32_t workers;
+    Budget budget;
     Cache *cache;
     Pool *pool;
     pthread_t threads[LIGHT_THREADS + MAX_HEAVY_THREADS];
@@ -38,7 +40,8 @@ struct Service {
     pthread_cond_t has_work, is_idle;
     Tasks active, light_lane, heavy_lane;
     Quota runs, others, heavy_threads;
-    bool draining, stopping;
+    uint32_t waiting; // in the lanes
+    bool closed, stopping;
 };
 
 static Quota *quota_of(Service *service, const Task *task) {
@@ -46,7 +49,7 @@ static Quota *quota_of(Service *service, const Task *task) {
 }
 
 static bool is_heavy(const Task *task) {
-    return task->job.step == JOB_PREPARE && task->job.input.body.size > HEAVY_BODY;
+    return task->job.step == JOB_PREPARE && task->job.input.body.size > JOB_HEAVY_BODY;
 }
 
 // A run that has only to be written out goes first, since it frees more than it takes.
@@ -59,17 +62,28 @@ static void enqueue(Service *service, Task *task) {
         TAILQ_INSERT_TAIL(&service->light_lane, task, lane_link);
     else
         TAILQ_INSERT_HEAD(&service->light_lane, task, lane_link);
+    service->waiting++;
     pthread_mutex_unlock(&service->lock);
     pthread_cond_signal(&service->has_work);
+}
+
+// A job is given up if there is no room for what its last step made.
+static bool hold(Service *service, Task *task) {
+    if (budget_hold(&service->budget, &task->held, job_size(&task->job)))
+        return true;
+    job_refuse_as_busy(&task->job, SERVICE_NO_MEMORY);
+    return false;
 }
 
 // Its place is given up before the client can hear, and so before the client can ask again.
 static void complete(Service *service, Task *task) {
     job_answer(&task->job);
+    if (!hold(service, task))
+        job_answer(&task->job);
     pthread_mutex_lock(&service->lock);
     quota_of(service, task)->used--;
     TAILQ_REMOVE(&service->active, task, active_link);
-    if (service->draining)
+    if (service->closed)
         pthread_cond_signal(&service->is_idle);
     pthread_mutex_unlock(&service->lock);
     task->done(task);
@@ -84,6 +98,8 @@ static void advance(Service *service, Task *task, bool hurry) {
         job_refuse_as_busy(job, "The request was cancelled");
     else
         job_prepare(job, service->cache, service->limits, hurry);
+    if (job->step != JOB_ANSWER)
+        hold(service, task);
     switch (job->step) {
     case JOB_PREPARE:
     case JOB_CONCLUDE: enqueue(service, task); break;
@@ -105,6 +121,7 @@ static Task *take_task(Service *service) {
     Task *task = TAILQ_FIRST(lane);
     if (task)
         TAILQ_REMOVE(lane, task, lane_link);
+    service->waiting -= task != NULL;
     service->heavy_threads.used += heavy;
     return task;
 }
@@ -139,7 +156,7 @@ bool service_admit(Service *service, Task *task) {
     task->service = service;
     task->job.run.done = on_run_finished;
     pthread_mutex_lock(&service->lock);
-    const char *refusal = service->draining            ? "The server is shutting down"
+    const char *refusal = service->closed              ? "The server is shutting down"
                           : quota->used == quota->most ? "The server's queue is full"
                                                        : NULL;
     if (!refusal) {
@@ -158,23 +175,36 @@ void service_submit(Service *service, Task *task) {
     advance(service, task, true);
 }
 
-bool service_is_healthy(Service *service) {
-    pthread_mutex_lock(&service->lock);
-    bool draining = service->draining;
-    pthread_mutex_unlock(&service->lock);
-    return !draining && pool_is_healthy(service->pool);
+void service_cancel(Service *service, Task *task) {
+    pool_cancel(service->pool, &task->job.run);
 }
 
-void service_drain(Service *service) {
-    struct timespec deadline =
-        clock_timespec(clock_now() + service->limits.time_ms * CLOCK_MILLISECOND + DRAIN_MARGIN);
+Budget *service_budget(Service *service) {
+    return &service->budget;
+}
+
+bool service_is_healthy(Service *service) {
+    return pool_is_healthy(service->pool);
+}
+
+ServiceStatistics service_statistics(Service *service) {
     pthread_mutex_lock(&service->lock);
-    service->draining = true;
-    while (!TAILQ_EMPTY(&service->active) &&
-           !pthread_cond_clockwait(&service->is_idle, &service->lock, CLOCK_MONOTONIC, &deadline))
-        continue;
+    uint32_t waiting = service->waiting;
+    pthread_mutex_unlock(&service->lock);
+    return (ServiceStatistics){.workers = service->workers,
+                               .queue_capacity = service->runs.most - service->workers,
+                               .waiting = waiting,
+                               .held_bytes = service->budget.used,
+                               .held_limit = service->budget.limit,
+                               .pool = pool_statistics(service->pool),
+                               .cache = cache_statistics(service->cache)};
+}
+
+void service_close(Service *service) {
+    pthread_mutex_lock(&service->lock);
+    service->closed = true;
     for (Task *task = TAILQ_FIRST(&service->active); task; task = TAILQ_NEXT(task, active_link))
-        pool_cancel(service->pool, &task->job.run);
+        service_cancel(service, task);
     while (!TAILQ_EMPTY(&service->active))
         pthread_cond_wait(&service->is_idle, &service->lock);
     pthread_mutex_unlock(&service->lock);
@@ -224,12 +254,20 @@ static Pool *create_pool(const Config *config, const char *worker_program) {
     });
 }
 
-static void initialize(Service *service, const Config *config) {
+static uint32_t count_heavy_threads(const Config *config) {
     uint32_t cpus = config_cpu_count();
+    uint32_t count = cpus < MIN_HEAVY_THREADS   ? MIN_HEAVY_THREADS
+                     : cpus > MAX_HEAVY_THREADS ? MAX_HEAVY_THREADS
+                                                : cpus;
+    return count < config->workers ? count : config->workers;
+}
+
+static void initialize(Service *service, const Config *config) {
+    size_t largest_mb = config->body_mb + config->output_mb;
     service->limits = (Limits){config->time_ms, config->memory_mb, config->output_mb};
-    service->heavy_threads.most = cpus < MIN_HEAVY_THREADS   ? MIN_HEAVY_THREADS
-                                  : cpus > MAX_HEAVY_THREADS ? MAX_HEAVY_THREADS
-                                                             : cpus;
+    service->workers = config->workers;
+    service->budget.limit = (BASE_BUDGET_MB + LARGEST_REQUESTS_IN_BUDGET * largest_mb) << 20;
+    service->heavy_threads.most = count_heavy_threads(config);
     service->runs.most = config->workers + config->queue;
     service->others.most = LIGHT_THREADS + service->heavy_threads.most + config->queue;
     pthread_mutex_init(&service->lock, NULL);

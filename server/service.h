@@ -5,8 +5,11 @@
 // ever waits for a worker.
 #pragma once
 
+#include "server/budget.h"
 #include "server/config.h"
 #include "server/job.h"
+
+#define SERVICE_NO_MEMORY "The server holds as much data as it may"
 
 typedef struct Service Service;
 
@@ -15,6 +18,7 @@ typedef struct Task Task;
 struct Task {
     Job job;
     void (*done)(Task *task); // called once, on any thread, when the job has its answer
+    size_t held;              // its share of the budget, which the caller gives back at the end
 
     // The service's own.
     Service *service;
@@ -24,16 +28,28 @@ struct Task {
 
 // NULL, with the cause logged, on failure. `worker_program` must outlive the service.
 Service *service_create(const Config *config, const char *worker_program);
-// Admits nothing more, lets the tasks in hand finish for as long as one run may take, cancels those
-// that are left, and returns when all have their answers.
-void service_drain(Service *service);
-// After service_drain.
+// Admits nothing more, cancels the tasks in hand, and returns when all have their answers.
+void service_close(Service *service);
+// No task may be unfinished.
 void service_destroy(Service *service);
 
 // False if there is no room: the job then has its answer, and `done` will not be called. After
 // true, the caller must go on to service_submit, which may call `done` before it returns.
 bool service_admit(Service *service, Task *task);
 void service_submit(Service *service, Task *task);
+// Makes an admitted task finish soon. It may be called from any thread, even after `done`.
+void service_cancel(Service *service, Task *task);
 
-// True while it is not draining and workers can be started.
+Budget *service_budget(Service *service);
+// True while workers can be started.
 bool service_is_healthy(Service *service);
+
+typedef struct {
+    uint64_t workers, queue_capacity;
+    uint64_t waiting; // for a compile thread
+    uint64_t held_bytes, held_limit;
+    PoolStatistics pool;
+    StoreStatistics cache;
+} ServiceStatistics;
+
+ServiceStatistics service_statistics(Service *service);

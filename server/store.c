@@ -1,26 +1,24 @@
 #include "server/store.h"
 
-#include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "sandbox/clock.h"
-#include "server/embed.h"
+#include "server/database.h"
 #include "server/log.h"
 
-EMBED(migration_1, "schema/0001_cache.sql");
-
-static const char *const migrations[] = {migration_1};
-
 enum {
-    APPLICATION_ID = 0x4241474C,
-    // While the file is opened, another daemon may be doing the same. Afterwards a request is
-    // waiting, and is better served by compiling again than by waiting long for a lock.
-    OPEN_ATTEMPTS = 40,
-    BUSY_TIMEOUT_MS = 25,
-    SECONDS_BETWEEN_COMPLAINTS = 60,
+    PAGE_SIZE = 4096 + 24, // in the WAL, with its header
+    MAX_WAL_SIZE = 4 << 20,
+    WAL_INDEX_SIZE = 32 << 10,
+    LOCKED_WRITES_BEFORE_PAUSE = 8,
 };
+
+#define COMPLAINT_INTERVAL (60 * CLOCK_SECOND)
+#define RETRY_INTERVAL CLOCK_SECOND // of a file that is locked or damaged
+#define NEVER INT64_MAX
 
 typedef enum { FIND, ADD, REMOVE, TOUCH, EVICT, MEASURE, STATEMENT_COUNT } Statement;
 
@@ -39,110 +37,134 @@ static const char *const statement_text[STATEMENT_COUNT] = {
 };
 
 struct Store {
-    sqlite3 *db;
+    char *path;
+    uint64_t size_limit, wal_limit; // the first without the second
+    sqlite3 *db;                    // NULL only for lack of memory
     sqlite3_stmt *statements[STATEMENT_COUNT];
-    uint64_t size_limit;
+    bool damaged;
+    int64_t reopen_at, reopened_at, paused_until;
+    unsigned locked_writes; // in a row
+    const char *last_problem;
     int64_t quiet_until;
+    _Atomic uint64_t bytes, evictions, faults;
 };
 
 static int execute(Store *store, const char *sql) {
     return sqlite3_exec(store->db, sql, NULL, NULL, NULL);
 }
 
-static void complain(Store *store, const char *problem) {
+// `problem` is a static string, and is not repeated for a while.
+static void complain(Store *store, const char *problem, const char *remedy) {
     int64_t now = clock_now();
-    if (now < store->quiet_until)
+    store->faults++;
+    if (problem == store->last_problem && now < store->quiet_until)
         return;
-    store->quiet_until = now + SECONDS_BETWEEN_COMPLAINTS * CLOCK_SECOND;
-    log_message("working around a fault in the cache: %s", problem);
+    store->last_problem = problem;
+    store->quiet_until = now + COMPLAINT_INTERVAL;
+    log_message("the cache %s has a fault: %s; %s", store->path, problem, remedy);
 }
 
-// Gives the number of migrations that the file has had, or in `refusal` why it is not ours to use.
-static int inspect(Store *store, size_t *version, const char **refusal) {
-    sqlite3_stmt *query;
-    int result = sqlite3_prepare_v2(store->db,
-                                    "SELECT application_id, user_version, "
-                                    "(SELECT count(*) FROM sqlite_schema) "
-                                    "FROM pragma_application_id, pragma_user_version",
-                                    -1, &query, NULL);
-    if (result == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW) {
-        int id = sqlite3_column_int(query, 0);
-        *version = (size_t)sqlite3_column_int(query, 1);
-        bool blank = id == 0 && *version == 0 && sqlite3_column_int(query, 2) == 0;
-        if (!blank && id != APPLICATION_ID)
-            *refusal = "it is another program's database";
-        else if (*version > COUNT_OF(migrations))
-            *refusal = "it was written by a newer release";
+static bool succeeded(Store *store, int result) {
+    if (result == SQLITE_OK)
+        return true;
+    complain(store, sqlite3_errstr(result), "working around it");
+    if (database_means_damage(result)) {
+        store->damaged = true;
+        store->reopen_at = store->reopened_at + RETRY_INTERVAL;
     }
-    result = result == SQLITE_OK ? sqlite3_finalize(query) : result;
-    return *refusal ? SQLITE_MISMATCH : result;
+    return false;
 }
 
-// It looks again once it holds the lock, since another daemon may have migrated meanwhile.
-static int migrate(Store *store, const char **refusal) {
-    size_t version = 0;
-    int result = execute(store, "BEGIN IMMEDIATE");
-    if (result == SQLITE_OK)
-        result = inspect(store, &version, refusal);
-    while (result == SQLITE_OK && version < COUNT_OF(migrations))
-        result = execute(store, migrations[version++]);
-    char conclusion[64];
-    snprintf(conclusion, sizeof conclusion, "PRAGMA user_version = %zu; COMMIT", version);
-    return result == SQLITE_OK ? execute(store, conclusion) : result;
+// It takes the place of SQLite's own checkpoints, which leave the WAL as large as it ever was.
+static int bound_wal(void *context, sqlite3 *db, const char *name, int pages) {
+    const Store *store = context;
+    if ((uint64_t)pages * PAGE_SIZE > store->wal_limit)
+        sqlite3_wal_checkpoint_v2(db, name, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    return SQLITE_OK;
 }
 
-// auto_vacuum can be chosen only before the first write, which the change to WAL is.
-static int set_up(Store *store, const char **refusal) {
-    size_t version = 0;
-    int result = inspect(store, &version, refusal);
-    if (result == SQLITE_OK && version == 0)
-        result = execute(store, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL");
-    if (result == SQLITE_OK)
-        result = execute(store, "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; "
-                                "PRAGMA journal_size_limit = 4194304");
-    if (result == SQLITE_OK && version < COUNT_OF(migrations))
-        result = migrate(store, refusal);
-    return result;
-}
-
-// Changing to WAL can be refused without the busy timeout's wait, so this has a loop of its own.
-static int set_up_patiently(Store *store, const char **refusal) {
-    int result = set_up(store, refusal);
-    for (int attempt = 1; result == SQLITE_BUSY && attempt < OPEN_ATTEMPTS; attempt++) {
-        execute(store, "ROLLBACK");
-        sqlite3_sleep(BUSY_TIMEOUT_MS);
-        result = set_up(store, refusal);
+static void disconnect(Store *store) {
+    for (Statement s = 0; s < STATEMENT_COUNT; s++) {
+        sqlite3_finalize(store->statements[s]);
+        store->statements[s] = NULL;
     }
-    return result;
+    sqlite3_close(store->db);
+    store->db = NULL;
 }
 
-Store *store_open(const char *path, uint64_t size_limit) {
-    Store *store = calloc(1, sizeof *store);
-    if (!store)
-        return NULL;
-    store->size_limit = size_limit;
-    const char *refusal = NULL;
-    int result = sqlite3_open_v2(
-        path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
-    if (result == SQLITE_OK)
-        result = sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
-    if (result == SQLITE_OK)
-        result = set_up_patiently(store, &refusal);
+static int connect_to(Store *store, const char *path, const char **fault) {
+    int result = database_open(&store->db, path, !store->reopened_at, fault);
     for (Statement s = 0; result == SQLITE_OK && s < STATEMENT_COUNT; s++)
         result = sqlite3_prepare_v3(store->db, statement_text[s], -1, SQLITE_PREPARE_PERSISTENT,
                                     &store->statements[s], NULL);
-    if (result == SQLITE_OK)
-        return store;
-    log_message("cannot use the cache %s: %s", path, refusal ? refusal : sqlite3_errstr(result));
-    store_close(store);
-    return NULL;
+    if (result == SQLITE_OK) {
+        sqlite3_wal_hook(store->db, bound_wal, store);
+        return result;
+    }
+    *fault = *fault ? *fault : sqlite3_errstr(result);
+    disconnect(store);
+    return result;
+}
+
+static bool rebuild(Store *store) {
+    bool rebuilt = database_reset(store->path);
+    store->faults += rebuilt;
+    if (rebuilt)
+        log_message("the cache %s was corrupt, and has been rebuilt empty", store->path);
+    return rebuilt;
+}
+
+// Only a lock is worth waiting out: any other fault needs an operator.
+static void open_database(Store *store) {
+    const char *fault;
+    disconnect(store);
+    if (store->damaged)
+        rebuild(store);
+    int result = connect_to(store, store->path, &fault);
+    if (database_means_damage(result) && rebuild(store))
+        result = connect_to(store, store->path, &fault);
+    store->damaged = false;
+    store->reopen_at = result == SQLITE_BUSY ? clock_now() + RETRY_INTERVAL : NEVER;
+    if (result != SQLITE_OK) {
+        complain(store, fault, "programs are kept in memory instead");
+        connect_to(store, DATABASE_IN_MEMORY, &fault);
+    } else if (sqlite3_db_readonly(store->db, "main") == 1) {
+        complain(store, "it is read-only", "nothing is added to it");
+    }
+}
+
+static bool is_usable(Store *store) {
+    int64_t now = clock_now();
+    if (now >= store->reopen_at) {
+        store->reopened_at = now;
+        open_database(store);
+    }
+    return store->db && !store->damaged;
+}
+
+// The first update makes a file fit a limit that has been lowered.
+Store *store_open(const char *path, uint64_t size_limit) {
+    Store *store = calloc(1, sizeof *store);
+    if (!store || !(store->path = strdup(path))) {
+        free(store);
+        return NULL;
+    }
+    store->wal_limit = size_limit / 8 < MAX_WAL_SIZE ? size_limit / 8 : MAX_WAL_SIZE;
+    uint64_t beside = store->wal_limit + WAL_INDEX_SIZE;
+    store->size_limit = size_limit > beside ? size_limit - beside : 0;
+    open_database(store);
+    store_update(store, &(StoreUpdate){0});
+    return store;
 }
 
 void store_close(Store *store) {
-    for (Statement s = 0; s < STATEMENT_COUNT; s++)
-        sqlite3_finalize(store->statements[s]);
-    sqlite3_close(store->db);
+    disconnect(store);
+    free(store->path);
     free(store);
+}
+
+StoreStatistics store_statistics(const Store *store) {
+    return (StoreStatistics){store->bytes, store->evictions, store->faults};
 }
 
 static sqlite3_stmt *bind_key(Store *store, Statement which, const StoreKey *key) {
@@ -154,9 +176,7 @@ static sqlite3_stmt *bind_key(Store *store, Statement which, const StoreKey *key
 
 // Every use of a statement ends here: one that is left open keeps the WAL growing.
 static bool finish(Store *store, sqlite3_stmt *statement) {
-    bool ok = sqlite3_reset(statement) == SQLITE_OK;
-    if (!ok)
-        complain(store, sqlite3_errmsg(store->db));
+    bool ok = succeeded(store, sqlite3_reset(statement));
     sqlite3_clear_bindings(statement);
     return ok;
 }
@@ -178,6 +198,8 @@ static Digest checksum_of(const StoreKey *key, Text bytecode) {
 }
 
 bool store_find(Store *store, const StoreKey *key, Buffer *bytecode) {
+    if (!is_usable(store))
+        return false;
     sqlite3_stmt *query = bind_key(store, FIND, key);
     bool sound = false;
     if (sqlite3_step(query) == SQLITE_ROW) {
@@ -186,7 +208,7 @@ bool store_find(Store *store, const StoreKey *key, Buffer *bytecode) {
         if (sound)
             buffer_add(bytecode, column_of(query, 1));
         else
-            complain(store, "a program fails its checksum");
+            complain(store, "a program fails its checksum", "compiling it again");
     }
     finish(store, query);
     return sound && !bytecode->failed;
@@ -211,16 +233,17 @@ static bool add(Store *store, const StoreUse *use, Text bytecode) {
 
 static bool is_too_large(Store *store) {
     sqlite3_stmt *query = store->statements[MEASURE];
-    bool too_large = sqlite3_step(query) == SQLITE_ROW &&
-                     (uint64_t)sqlite3_column_int64(query, 0) > store->size_limit;
-    return finish(store, query) && too_large;
+    if (sqlite3_step(query) == SQLITE_ROW)
+        store->bytes = (uint64_t)sqlite3_column_int64(query, 0);
+    return finish(store, query) && store->bytes > store->size_limit;
 }
 
 // False if there was nothing to evict.
 static bool evict_one(Store *store, const StoreUpdate *update) {
     sqlite3_stmt *statement = store->statements[EVICT];
     bool found = sqlite3_step(statement) == SQLITE_ROW;
-    if (found) {
+    store->evictions += found;
+    if (found && update->evicted) {
         StoreKey key = {0};
         snprintf(key.source_hash.hex, sizeof key.source_hash.hex, "%.*s",
                  TEXT_ARG(column_of(statement, 0)));
@@ -234,19 +257,26 @@ static bool apply(Store *store, const StoreUpdate *update) {
     for (size_t i = 0; i < update->use_count; i++)
         if (!touch(store, &update->uses[i]))
             return false;
-    if (!update->added)
-        return true;
-    if (!add(store, update->added, update->bytecode))
+    if (update->added && !add(store, update->added, update->bytecode))
         return false;
     while (is_too_large(store) && evict_one(store, update))
         continue;
     return true;
 }
 
+// Each write to a locked file makes a request wait, so after several they pause.
+static bool begin(Store *store) {
+    int64_t now = clock_now();
+    if (!is_usable(store) || now < store->paused_until || sqlite3_db_readonly(store->db, "main"))
+        return false;
+    int result = execute(store, "BEGIN IMMEDIATE");
+    store->locked_writes = result == SQLITE_BUSY ? store->locked_writes + 1 : 0;
+    if (store->locked_writes >= LOCKED_WRITES_BEFORE_PAUSE)
+        store->paused_until = now + RETRY_INTERVAL;
+    return succeeded(store, result);
+}
+
 void store_update(Store *store, const StoreUpdate *update) {
-    if (execute(store, "BEGIN IMMEDIATE") == SQLITE_OK && apply(store, update) &&
-        execute(store, "COMMIT") == SQLITE_OK)
-        return;
-    complain(store, sqlite3_errmsg(store->db));
-    execute(store, "ROLLBACK");
+    if (begin(store) && !(apply(store, update) && succeeded(store, execute(store, "COMMIT"))))
+        execute(store, "ROLLBACK");
 }

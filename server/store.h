@@ -1,6 +1,7 @@
 // Compiled programs in an SQLite file, with the schema in schema/. One thread uses it at a time.
 //
-// A fault is logged, and otherwise shows only as a program that is not found.
+// A fault is logged, and otherwise shows only as a program that is not found. A damaged file is
+// emptied, and while the file cannot be used, a database in memory stands in for it.
 #pragma once
 
 #include "base/buffer.h"
@@ -18,7 +19,7 @@ typedef struct {
 
 typedef struct Store Store;
 
-// NULL if the file cannot be used. One that is not a cache of ours is left as it is.
+// The limit counts the files that SQLite keeps beside it too. NULL only if there is no memory.
 Store *store_open(const char *path, uint64_t size_limit);
 void store_close(Store *store);
 
@@ -37,3 +38,10 @@ typedef struct {
 } StoreUpdate;
 
 void store_update(Store *store, const StoreUpdate *update);
+
+typedef struct {
+    uint64_t bytes, evictions, faults;
+} StoreStatistics;
+
+// This alone may be called from any thread.
+StoreStatistics store_statistics(const Store *store);

@@ -1,18 +1,24 @@
-"""Starts daemons, and talks to them through curl."""
+"""Starts daemons, and talks to them. Every reply is checked against schema/openapi.json."""
 import contextlib
 import json
 import os
 import re
+import socket
 import subprocess
 import tempfile
 import time
 import unittest
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import contract
 
 BUILD = Path(os.environ["BAGL_BUILD"]).resolve()
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120  # seconds; it ends a test that hangs, and measures nothing
 SPIN = "letrec spin = fn n -> spin (1 - n) in spin 0 + 1"
+FOREVER = ("--time-ms", "600000")
+SANITIZED = "-fsanitize" in (BUILD / "flags").read_text()
 
 
 def wait_for(condition, what):
@@ -70,6 +76,7 @@ class Call:
 
     def __init__(self, url, body, *options):
         body = json.dumps(body) if isinstance(body, dict) else body
+        self.path, self.options = urlsplit(url).path, options
         with tempfile.TemporaryFile() as upload:
             if body is not None:
                 upload.write(body.encode() if isinstance(body, str) else body)
@@ -83,7 +90,10 @@ class Call:
         output, errors = self.process.communicate()
         if self.process.returncode:
             raise ConnectionError(errors.decode())
-        return Reply(output)
+        reply = Reply(output)
+        if not {"--head", "OPTIONS", "-w"} & set(self.options):  # these have no body, or several
+            contract.check(self.path, reply)
+        return reply
 
     def is_waiting(self):
         return self.process.poll() is None
@@ -91,13 +101,42 @@ class Call:
     def abandon(self):
         if self.is_waiting():
             self.process.kill()
-        self.process.communicate()
+        with self.process:  # which closes its pipes and waits
+            pass
 
 
-def command(folder, *flags, program=BUILD / "bagld", **variables):
+class Socket:
+    """A client that sends bytes when and as it likes."""
+
+    def __init__(self, url, first=b""):
+        address = urlsplit(url)
+        self.socket = socket.create_connection((address.hostname, address.port), PATIENCE)
+        self.send(first)
+
+    def send(self, data):
+        """False once the daemon has closed the connection."""
+        with contextlib.suppress(ConnectionError):
+            self.socket.sendall(data)
+            return True
+        return False
+
+    def read_to_end(self):
+        data = bytearray()
+        with contextlib.suppress(ConnectionError):
+            while piece := self.socket.recv(1 << 16):
+                data += piece
+        return bytes(data)
+
+
+def head(length, route="/run"):
+    return (f"POST {route} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n"
+            f"Content-Length: {length}\r\n\r\n").encode()
+
+
+def command(folder, *flags, program=BUILD / "bagld", wrapper=(), **variables):
     """Arguments for subprocess that keep a daemon to a free port and to the folder."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("BAGLD_")}
-    return {"args": [program, "--listen", "127.0.0.1:0", *flags],
+    return {"args": [*wrapper, program, "--listen", "127.0.0.1:0", *flags],
             "env": {**inherited, "XDG_CACHE_HOME": str(folder), **variables}}
 
 
@@ -111,6 +150,17 @@ class Daemon:
     @property
     def log(self):
         return Path(self.log_path).read_text()
+
+    def logged_requests(self):
+        return [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]
+
+    def metrics(self, *options):
+        lines = self.send("/metrics", None, *options).body.decode().splitlines()
+        samples = (line.rpartition(" ") for line in lines if not line.startswith("#"))
+        return {name.removeprefix("bagl_"): float(value) for name, _, value in samples}
+
+    def await_metric(self, name, value):
+        wait_for(lambda: self.metrics().get(name) == value, f"{name} to be {value}")
 
     def await_log(self, pattern):
         wait_for(lambda: re.search(pattern, self.log) or self.process.poll() is not None, pattern)
@@ -160,6 +210,25 @@ class Case(unittest.TestCase):
         daemon = Daemon(self.folder, *flags, **options)
         self.addCleanup(daemon.stop)
         return daemon
+
+    def connect_to(self, daemon, first=b""):
+        client = Socket(daemon.url, first)
+        self.addCleanup(client.socket.close)
+        return client
+
+    def occupy(self, daemon, count):
+        """Starts runs that last until they are abandoned, at the latest when the test is over."""
+        calls = [daemon.call("/run", SPIN) for _ in range(count)]
+        for call in calls:
+            self.addCleanup(call.abandon)
+        wait_for(lambda: len(daemon.spinning_workers()) == count, "the runs to start")
+        return calls
+
+    def assert_refuses_to_start(self, status, cause, *flags, **options):
+        done = subprocess.run(**command(self.folder, *flags, **options), capture_output=True,
+                              text=True, timeout=PATIENCE)
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertIn(cause, done.stderr)
 
     def assert_value(self, reply, value, **fields):
         expected = {"ok": True, "status": "ok", "value": value, "diagnostics": [], **fields}

@@ -1,9 +1,18 @@
 """The cache's file. Whatever is done to it, the answers stay right."""
 import contextlib
 import hashlib
+import os
+import shutil
 import sqlite3
 
-from harness import ROOT, Case
+from harness import ROOT, Case, wait_for
+
+PAGE = 4096
+
+
+def bulky(number):
+    """A program whose value is the number, and whose bytecode is about 40 KB."""
+    return f'let keep = fn s -> if s == "" then 0 else {number} in keep "{"x" * 40_000}"'
 
 
 class Cache(Case):
@@ -17,6 +26,9 @@ class Cache(Case):
     def query(self, sql, *parameters):
         with self.connect() as database:
             return database.execute(sql, parameters).fetchall()
+
+    def count_programs(self):
+        return self.query("SELECT count(*) FROM programs")[0][0]
 
     def fill(self, *sources):
         daemon = self.start()
@@ -77,6 +89,97 @@ class Cache(Case):
             database.execute("BEGIN IMMEDIATE")
             self.assert_value(daemon.run("6 * 7"), 42)
         self.assertIn("locked", daemon.log)
+        self.assert_value(daemon.run("1"), 1)
+        self.assertEqual(self.count_programs(), 1)
+
+    def test_a_file_that_is_locked_at_the_start_is_used_once_it_is_free(self):
+        self.fill("6 * 7")
+        with self.connect() as database:
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+            daemon = self.start()
+            self.assert_value(daemon.run("1"), 1)
+        self.assertIn("locked", daemon.log)
+        numbers = iter(range(2, 10**6))
+        wait_for(lambda: daemon.run(str(next(numbers))) and self.count_programs() > 1, "a write")
+        self.assert_value(daemon.run("6 * 7"), 42, cached=True)
+
+    def test_a_corrupt_file_of_ours_is_rebuilt(self):
+        self.fill("6 * 7", bulky(1))
+        sound = self.path.read_bytes()
+        damages = {"truncated": sound[:PAGE + 100], "header alone": sound[:100],
+                   "schema": sound[:100] + b"\xff" * (PAGE - 100) + sound[PAGE:],
+                   "tables": sound[:2 * PAGE].ljust(len(sound), b"\xff")}
+        for name, contents in damages.items():
+            with self.subTest(name):
+                self.path.write_bytes(contents)
+                daemon = self.start()
+                self.assert_value(daemon.run("6 * 7"), 42, cached=False)
+                daemon.stop()
+                self.assertIn("rebuilt", daemon.log)
+                self.assertEqual(self.query("PRAGMA integrity_check"), [("ok",)])
+                self.assertEqual(self.query("PRAGMA auto_vacuum"), [(1,)])
+                self.assertEqual(self.query("PRAGMA journal_mode"), [("wal",)])
+                self.assertEqual(self.count_programs(), 1)
+
+    def test_damage_under_two_running_daemons(self):
+        daemons = self.start(), self.start()
+        self.query("DROP TABLE programs")
+        for number, daemon in enumerate(daemons * 2):
+            self.assert_value(daemon.run(f"{number} + 1"), number + 1)
+        self.assertIn("rebuilt", daemons[0].log)
+        self.assertEqual(self.count_programs(), 4)
+
+    def test_a_file_that_cannot_grow(self):
+        self.fill("6 * 7")
+        daemon = self.start(wrapper=("prlimit", "--fsize=100000"))
+        for number in range(8):
+            self.assert_value(daemon.run(bulky(number), optimize=False), number)
+        self.assert_value(daemon.run("6 * 7"), 42, cached=True)
+        self.assertIn("working around", daemon.log)
+
+    def test_a_read_only_file(self):
+        self.fill("6 * 7")
+        self.path.chmod(0o400)
+        before = self.path.read_bytes()
+        # Root may write to any file, until it gives that right up.
+        wrapper = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+        daemon = self.start(wrapper=wrapper)
+        self.assert_value(daemon.run("6 * 7"), 42, cached=True)
+        self.assert_value(daemon.run("1"), 1, cached=False)
+        daemon.stop()
+        self.assertIn("read-only", daemon.log)
+        self.assertEqual(self.path.read_bytes(), before)
+
+    def size_on_disk(self):
+        return sum(file.stat().st_size for file in self.path.parent.iterdir())
+
+    def test_eviction_keeps_the_files_within_the_limit_and_the_used_program_in_them(self):
+        daemon = self.start("--cache-mb", "1")
+        for number in range(40):
+            self.assert_value(daemon.run(bulky(number), optimize=False), number, cached=False)
+            self.assert_value(daemon.run(bulky(0), optimize=False), 0, cached=True)
+            self.assertLessEqual(self.size_on_disk(), 2**20)
+        self.assert_value(daemon.run(bulky(1), optimize=False), 1, cached=False)
+        self.assertGreater(daemon.metrics()["cache_evictions_total"], 10)
+
+    def test_a_lowered_limit_holds_from_the_start(self):
+        daemon = self.start()
+        for number in range(35):
+            daemon.run(bulky(number), optimize=False)
+        daemon.stop()
+        self.assertGreater(self.size_on_disk(), 2**20)
+        self.start("--cache-mb", "1")
+        self.assertLessEqual(self.size_on_disk(), 2**20)
+
+    def test_two_daemons_share_a_file(self):
+        first, second = self.start(), self.start()
+        self.assert_value(first.run("6 * 7"), 42, cached=False)
+        self.assert_value(second.run("6 * 7"), 42, cached=True)
+        calls = [(n, daemon.call("/run", f"{n} + 1")) for n in range(20)
+                 for daemon in (first, second)]
+        for number, call in calls:
+            self.assert_value(call.reply(), number + 1)
+        self.assertEqual(self.query("PRAGMA integrity_check"), [("ok",)])
 
     def assert_left_alone(self, cause):
         before = self.path.read_bytes()
@@ -95,6 +198,22 @@ class Cache(Case):
     def test_a_database_of_another_program(self):
         self.path.parent.mkdir()
         self.query("CREATE TABLE accounts (name)")
+        self.assert_left_alone("another program's")
+
+    def test_a_damaged_database_of_another_program(self):
+        self.path.parent.mkdir()
+        self.query("CREATE TABLE accounts (name)")
+        self.path.write_bytes(self.path.read_bytes()[:200])
+        self.assert_left_alone("kept in memory")
+
+    def test_a_database_of_another_program_with_its_rows_still_in_the_log(self):
+        self.path = self.folder / "other.db"
+        with self.connect() as database:
+            database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE accounts (name)")
+            self.path = self.folder / "bagl/cache.db"
+            self.path.parent.mkdir()
+            for suffix in "", "-wal":
+                shutil.copy(self.folder / f"other.db{suffix}", f"{self.path}{suffix}")
         self.assert_left_alone("another program's")
 
     def test_a_cache_of_a_newer_release(self):

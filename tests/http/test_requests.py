@@ -67,9 +67,27 @@ class Requests(Case):
         self.assert_bad("/run", b'{"source": "1", \xc3}', "Malformed JSON")
         self.assert_bad("/run", b'{"source": "1", "source": "2"}', "duplicate")
         self.assert_bad("/run", b'{"source": "1", "args": [NaN]}', '"nan"')
-        self.assert_bad("/run", b'{"source": "1", "args": [18446744073709551616]}', "64 bits")
+        self.assert_bad("/run", b'{"source": "1", "args": [1e999]}', "too large")
+        self.assert_bad("/run", b'{"args": [100000000000000000000,]}', "column 33")
+        self.assert_bad("/run?args=[1e+2]", "fn x: float -> x", "%2B")
         self.assert_bad("/run", b'{"args": ' + b"[" * 100_000, "depth")
         self.assert_bad("/run?args=[1", "1", "`args`", "Malformed JSON")
+
+    def test_a_plus_sign_in_the_query(self):
+        self.assert_value(self.daemon.send("/run?args=[1e%2B2,+3]", "fn x -> fn n -> x"), 100.0)
+
+    def test_an_integer_beyond_64_bits_is_a_float(self):
+        source = "fn s: string -> fn n: int -> fn v: tensor<float>[2] -> (s, n, v)"
+        text = 'a\\" 100000000000000000000'
+        reply = self.daemon.run(source, args=[text, -2**63, [2**63, -10**30]])
+        self.assert_value(reply, [text, -2**63, [2.0**63, -1e30]])
+        self.assert_failure(self.daemon.run("fn n -> n + 1", args=[2**63]),
+                            200, "argument_error", "64 bits")
+
+    def test_json_that_would_take_too_much_memory(self):
+        self.assert_bad("/run", b'{"args": [' + b"{}," * 340_000 + b"0]}", "memory limit")
+        column = b'{"source": "fn m: tensor<float>[\'n, 1] -> sum(m)", "args": [[%s[1]]]}'
+        self.assert_value(self.daemon.send("/run", column % (b"[1]," * 250_000)), 250_001.0)
 
     def test_the_json_header_asks_for_an_object(self):
         for body in b"6 * 7", b"[1]", json.dumps({"source": "1"}).encode("utf-16"):

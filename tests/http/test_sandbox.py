@@ -86,6 +86,23 @@ class Processes(Case):
         self.daemon.await_log("starting another")
         self.assert_value(self.daemon.run("1"), 1)
 
+    def test_no_descriptor_or_zombie_is_left_behind(self):
+        def descriptors():
+            return len(os.listdir(f"/proc/{self.daemon.process.pid}/fd"))
+
+        self.await_waiting_workers()
+        before, seen = descriptors(), set()
+        for ending in lambda call, worker: call.abandon(), lambda call, worker: os.kill(worker, 9):
+            call, worker = self.spin()
+            seen |= self.daemon.workers()
+            ending(call, worker)
+            wait_for(lambda: not os.path.exists(f"/proc/{worker}"), "the worker to be reaped")
+        for source in ["1", "1 / 0", "(", SPIN] * 3:
+            self.daemon.run(source, time_ms=20)
+        wait_for(lambda: not any(os.path.exists(f"/proc/{pid}") for pid in seen), "the reaping")
+        wait_for(lambda: descriptors() == before, "the descriptors to be closed")
+        self.assertEqual(self.daemon.metrics()["worker_failures_total"], 1)
+
     def test_workers_die_with_the_daemon(self):
         self.spin()
         family = {self.daemon.fork_server(), *self.daemon.workers()}
