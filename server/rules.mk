@@ -1,7 +1,7 @@
 # The HTTP tests' validators. Debian's promtool comes with a server, so its package is only unpacked.
 
-TEST_NEEDS += python3-jsonschema=file:/usr/lib/python3/dist-packages/jsonschema \
-    nodejs=command:node npm=command:npm
+HARNESS_NEEDS = curl=command:curl python3-jsonschema=file:/usr/lib/python3/dist-packages/jsonschema
+TEST_NEEDS += $(HARNESS_NEEDS) nodejs=command:node npm=command:npm
 HTTP_MODULES = tests/http/node_modules/.package-lock.json
 PROMTOOL_PACKAGE = $(if $(shell apt-cache show promtool 2>/dev/null),promtool,prometheus)
 
@@ -20,6 +20,7 @@ test-http: $(HTTP_MODULES) $(BUILD)/tools/prometheus/unpacked
 
 .PHONY: soak
 soak:
-	@$(PACKAGES) install $(BUILD_NEEDS) python3=command:python3
+	@$(PACKAGES) install $(BUILD_NEEDS) $(HARNESS_NEEDS)
 	@$(MAKE) $(JOBS) $(BUILD)/bagld $(BUILD)/bagl-worker
-	@python3 -B tests/soak/soak.py $(BUILD) $(COUNT)
+	@BAGL_BUILD=$(BUILD) PYTHONPATH=tests/http /usr/bin/python3 -B tests/soak/soak.py \
+	    $(or $(COUNT),200000)

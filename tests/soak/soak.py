@@ -1,0 +1,124 @@
+"""Sends mixed requests to a daemon on loopback while killing its workers. Run by `make soak`.
+
+Every answer must be the right one, or a 500 that a kill accounts for. After the first of ten
+rounds, the daemon's memory and descriptors must stay flat.
+"""
+import collections
+import contextlib
+import http.client
+import json
+import os
+import random
+import signal
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import mix
+from harness import PATIENCE, Daemon, process_facts, wait_for
+
+CLIENTS, WORKERS, ROUNDS = 8, 4, 10
+REQUESTS_PER_CONNECTION = 250
+SECONDS_BETWEEN_KILLS = 0.02
+KILLS_PER_FORK_SERVER = 300
+ALLOWED_GROWTH_MB = 16  # each thread's allocator keeps some of what it has freed
+
+
+def children_of(pid):
+    with contextlib.suppress(OSError):
+        files = Path(f"/proc/{pid}/task").glob("*/children")
+        return [int(child) for file in files for child in file.read_text().split()]
+    return []
+
+
+def kill_a_child(parent):
+    """Process ids are soon reused here, so the victim is pinned before its parent is checked."""
+    with contextlib.suppress(OSError, IndexError):
+        pid = random.choice(children_of(parent))
+        with open(os.pidfd_open(pid), "rb", buffering=0) as victim:
+            if process_facts(pid).get("PPid") == str(parent):
+                signal.pidfd_send_signal(victim.fileno(), signal.SIGKILL)
+                return True
+    return False
+
+
+def keep_killing(daemon, kills, done):
+    while not done.wait(SECONDS_BETWEEN_KILLS):
+        if kills["workers"] >= KILLS_PER_FORK_SERVER * (kills["fork servers"] + 1):
+            kills["fork servers"] += kill_a_child(daemon.process.pid)
+        for fork_server in children_of(daemon.process.pid):
+            kills["workers"] += kill_a_child(fork_server)
+
+
+def judge(request, answer):
+    if all(repr(answer.get(key)) == repr(value) for key, value in request.expected.items()):
+        return request.kind
+    if answer["status"] == "internal_error" and "worker died" in answer["message"]:
+        return "killed"
+    raise AssertionError(f"{request.body[:200]} was answered {json.dumps(answer)[:500]}")
+
+
+def converse(daemon, seed, count):
+    tally = collections.Counter()
+    connection = http.client.HTTPConnection(daemon.url.removeprefix("http://"), timeout=PATIENCE)
+    for number, request in enumerate(mix.requests(seed, count), 1):
+        connection.request("POST", request.route, request.body)
+        tally[judge(request, json.load(connection.getresponse()))] += 1
+        if number % REQUESTS_PER_CONNECTION == 0 or number == count:
+            connection.close()
+    return tally
+
+
+def play_round(daemon, number, count, kills):
+    done = threading.Event()
+    with ThreadPoolExecutor(CLIENTS + 1) as threads:
+        killer = threads.submit(keep_killing, daemon, kills, done)
+        clients = [threads.submit(converse, daemon, number * CLIENTS + client, count // CLIENTS)
+                   for client in range(CLIENTS)]
+        try:
+            return sum((client.result() for client in clients), collections.Counter())
+        finally:
+            done.set()
+            killer.result()
+
+
+def measure_at_rest(daemon, descriptors):
+    """Gives the memory in MB, once nothing is left over: descriptors, zombies or held bytes."""
+    pid = daemon.process.pid
+    daemon.await_metric("held_bytes", 0)
+    wait_for(lambda: len(os.listdir(f"/proc/{pid}/fd")) == descriptors, "the descriptors to close")
+    wait_for(lambda: [len(children_of(child)) for child in children_of(pid)] == [2 * WORKERS],
+             "one fork server with its workers and spares")
+    return int(process_facts(pid)["VmRSS"].split()[0]) / 1024
+
+
+def soak(daemon, count):
+    tally, kills, memory = collections.Counter(), collections.Counter(), []
+    descriptors, began = len(os.listdir(f"/proc/{daemon.process.pid}/fd")), time.monotonic()
+    for number in range(ROUNDS):
+        tally += play_round(daemon, number, count // ROUNDS, kills)
+        memory.append(measure_at_rest(daemon, descriptors))
+        print(f"{tally.total():7} requests, {time.monotonic() - began:4.0f} s: "
+              f"{memory[-1]:5.1f} MB, {descriptors} descriptors", flush=True)
+    print(f"answers: {dict(tally)}\nkilled: {dict(kills)}")
+    assert tally["killed"] <= kills["workers"] + WORKERS * kills["fork servers"], "too many 500s"
+    assert max(memory) - memory[0] <= ALLOWED_GROWTH_MB, "the daemon's memory grew"
+    logged = sum(line["method"] == "POST" for line in daemon.logged_requests())
+    assert logged == tally.total(), f"the log has {logged} requests"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        daemon = Daemon(folder, "--workers", str(WORKERS), "--time-ms", "60000",
+                        "--cache-mb", "2", "--body-mb", "1", "--output-mb", "1")
+        try:
+            soak(daemon, int(sys.argv[1]))
+        finally:
+            daemon.stop()
+
+
+if __name__ == "__main__":
+    main()
