@@ -1,0 +1,46 @@
+// Makes and finds elements. A string among the children is always inserted as text.
+
+export type Child = Node | string | false | undefined;
+type Attributes = Record<string, string | number>;
+
+export function fill<E extends Element>(parent: E, ...children: Child[]): E {
+  parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+  return parent;
+}
+
+function build<E extends Element>(made: E, attributes: Attributes, children: Child[]): E {
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  return fill(made, ...children);
+}
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return build(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function button(
+  attributes: Attributes,
+  action: () => void,
+  ...children: Child[]
+): HTMLButtonElement {
+  const made = element("button", { type: "button", ...attributes }, ...children);
+  made.addEventListener("click", action);
+  return made;
+}
+
+export function byId<E extends HTMLElement = HTMLElement>(id: string): E {
+  const found = document.getElementById(id);
+  if (!found) throw new Error(`The page has no #${id}`);
+  return found as E;
+}
+
+export function onClick(id: string, action: () => unknown): void {
+  byId(id).addEventListener("click", () => void action());
+}
