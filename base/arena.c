@@ -19,7 +19,8 @@ struct ArenaBlock {
 };
 
 bool arena_init(Arena *arena, size_t limit) {
-    *arena = (Arena){.limit = limit, .reserve = malloc(sizeof(ArenaBlock) + RESERVE)};
+    *arena = (Arena){.limit = limit, .reserve_size = RESERVE};
+    arena->reserve = malloc(sizeof(ArenaBlock) + RESERVE);
     arena->exhausted = !arena->reserve;
     return !arena->exhausted;
 }
@@ -32,6 +33,15 @@ void arena_free(Arena *arena) {
     }
     free(arena->reserve);
     *arena = (Arena){.exhausted = true};
+}
+
+void arena_shrink_reserve(Arena *arena) {
+    ArenaBlock *small = arena->reserve ? malloc(sizeof(ArenaBlock) + OWN_BLOCK_ABOVE) : NULL;
+    if (!small)
+        return;
+    free(arena->reserve);
+    arena->reserve = small;
+    arena->reserve_size = OWN_BLOCK_ABOVE;
 }
 
 static char *adopt(Arena *arena, ArenaBlock *block, size_t size) {
@@ -50,7 +60,7 @@ void arena_refill(Arena *arena) {
     if (!block) {
         assert(arena->reserve && "a loop went on allocating from an exhausted arena");
         block = arena->reserve;
-        size = RESERVE;
+        size = arena->reserve_size;
         arena->reserve = NULL;
         arena->exhausted = true;
     }

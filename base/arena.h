@@ -19,13 +19,17 @@ typedef struct {
     char *next;
     size_t left; // in the block that `next` points into
     ArenaBlock *blocks, *reserve;
-    size_t used, limit;
+    size_t reserve_size, used, limit;
     bool exhausted;
 } Arena;
 
 // False if there is no memory to start with. arena_free is safe either way.
 bool arena_init(Arena *arena, size_t limit);
 void arena_free(Arena *arena);
+
+// For an arena that is kept for long, and from now on serves arena_array alone. The full reserve
+// would pin down whichever used pages malloc cut it from.
+void arena_shrink_reserve(Arena *arena);
 
 // For arena_object.
 void arena_refill(Arena *arena);

@@ -53,6 +53,7 @@ static bool keep_run(Vm *vm, Machine *m) {
     if (!(m->program->heap = program_allocate(m, m->program, 1, sizeof(Heap))))
         return false;
     *m->program->heap = m->heap;
+    arena_shrink_reserve(&m->program->arena);
     vm->programs = m->program;
     return true;
 }

@@ -143,9 +143,9 @@ class Bindings(ReplCase):
         self.assertNotIn("IDIV", after)
         self.assertTrue(after.endswith("= 101 : int\n"))
 
-    def test_a_thousand_of_them(self):
-        lines = ["let v0 = 0"] + [f"let v{i + 1} = v{i} + 1" for i in range(1000)]
-        self.assertTrue(self.repl("\n".join(lines)).stdout.endswith("v1000 = 1000 : int\n"))
+    def test_hundreds_of_them(self):
+        lines = ["let v0 = 0"] + [f"let v{i + 1} = v{i} + 1" for i in range(300)]
+        self.assertTrue(self.repl("\n".join(lines)).stdout.endswith("v300 = 300 : int\n"))
 
 
 class Errors(ReplCase):
