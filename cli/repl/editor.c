@@ -4,6 +4,7 @@
 #include <histedit.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli/repl/command.h"
@@ -19,6 +20,7 @@ struct Editor {
     FILE *screen;
     const char *prompt;
     bool cancelled;
+    bool was_typed_ahead; // the line began before its prompt
 };
 
 static Editor *editor_of(EditLine *line) {
@@ -36,6 +38,13 @@ static unsigned char cancel(EditLine *line, int key) {
     editor_of(line)->cancelled = true;
     fputs("^C\n", editor_of(line)->screen);
     return CC_NEWLINE;
+}
+
+// A Ctrl-D that was typed while the terminal was not ours reaches us as a NUL.
+static unsigned char end_if_typed_ahead(EditLine *line, int key) {
+    (void)key;
+    const LineInfo *info = el_line(line);
+    return editor_of(line)->was_typed_ahead && info->lastchar == info->buffer ? CC_EOF : CC_NORM;
 }
 
 static void list_words(FILE *screen, const Completions *found) {
@@ -119,6 +128,8 @@ static void configure(Editor *editor) {
     el_set(line, EL_SETTY, "-d", "-intr", NULL);
     el_set(line, EL_ADDFN, "bagl-cancel", "Drop the input", cancel);
     el_set(line, EL_BIND, "^C", "bagl-cancel", NULL);
+    el_set(line, EL_ADDFN, "bagl-early-end", "Leave on an early Ctrl-D", end_if_typed_ahead);
+    el_set(line, EL_BIND, "^@", "bagl-early-end", NULL);
 }
 
 Editor *editor_create(const Session *session) {
@@ -153,7 +164,9 @@ void editor_destroy(Editor *editor) {
 LineStatus editor_read(Editor *editor, const char *prompt, Text *line) {
     editor->prompt = prompt;
     editor->cancelled = false;
+    el_set(editor->line, EL_PREP_TERM, 1); // or the prompt would show before keys are ours
     int count;
+    editor->was_typed_ahead = ioctl(STDIN_FILENO, FIONREAD, &count) == 0 && count > 0;
     const char *typed = el_gets(editor->line, &count);
     if (editor->cancelled || (count < 0 && errno == EINTR))
         return LINE_CANCELLED;

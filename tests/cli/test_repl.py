@@ -181,6 +181,11 @@ class Errors(ReplCase):
         for use in "f [-1.0, 1.0]", "grad f [0.0, 1.0]":
             self.assertIn("--> <stdin>:2:39", self.repl(defined + use).stderr)
 
+    def test_a_compile_error_has_its_notes_in_place(self):
+        errors = self.repl("let a = 1\n\n\nlet b: float =\n a").stderr
+        self.assertIn("--> <stdin>:5:2", errors)
+        self.assertIn("(<stdin>:4:5)", errors)
+
     def test_limits_hold_for_each_entry(self):
         self.assert_session(f"""
             > {ENDLESS}

@@ -18,13 +18,14 @@ class Terminal(BaglcCase):
         super().setUp()
         self.start()
 
-    def start(self, *flags, **environment):
+    def start(self, typed_ahead="", **environment):
         self.keyboard, self.device = pty.openpty()
         self.addCleanup(os.close, self.keyboard)
         self.addCleanup(os.close, self.device)
         self.unread = b""
+        os.write(self.keyboard, typed_ahead.encode())
         self.process = subprocess.Popen(
-            [BAGLC, *flags], stdin=self.device, stdout=self.device, stderr=self.device,
+            [BAGLC], stdin=self.device, stdout=self.device, stderr=self.device,
             cwd=self.folder, env={"TERM": "xterm", "HOME": self.folder, **environment},
             start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         self.addCleanup(self.process.wait)
@@ -50,7 +51,7 @@ class Terminal(BaglcCase):
             time.sleep(0.005)
 
     def press(self, keys):
-        self.wait_until(self.is_editing)
+        self.assertTrue(self.is_editing())
         os.write(self.keyboard, keys.encode())
 
     def enter(self, keys, answer):
@@ -68,6 +69,11 @@ class Terminal(BaglcCase):
         self.enter(f"x  x{LEFT}{LEFT}*", "= 25 : int")
         self.enter('"é→"', '= "é→" : string')
         self.leave(":quit\r")
+
+    def test_typing_ahead(self):
+        self.start("let x = 5\nx * x\n" + CTRL_D)
+        self.expect("= 25 : int")
+        self.assertEqual(self.process.wait(PATIENCE), 0)
 
     def test_history_outlasts_the_session(self):
         self.enter("6 * 7", "= 42 : int")
