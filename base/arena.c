@@ -5,12 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The fuzzers lower it: ASan spends longer on a large block than they do on most inputs.
+#ifndef ARENA_RESERVE
+#define ARENA_RESERVE (2 << 20)
+#endif
+
 enum {
     FIRST_BLOCK = 8 << 10,
     LARGEST_BLOCK = 1 << 20,
     OWN_BLOCK_ABOVE = 4 << 10,
     // Covers what the deepest recursion allocates on its way out. Untouched, it costs no memory.
-    RESERVE = 2 << 20,
+    RESERVE = ARENA_RESERVE,
 };
 
 struct ArenaBlock {

@@ -36,3 +36,8 @@ test-cli: $(BUILD)/baglc $(BUILD)/bagld $(BUILD)/bagl-worker
 
 test-http: all
 	@tests/http/run $(BUILD)
+
+$(BUILD)/tests/test_allocation: private LDLIBS += \
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+
+include tests/fuzz/rules.mk
