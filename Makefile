@@ -118,8 +118,8 @@ USES_bytecode = base
 USES_compiler = bytecode
 USES_vm = bytecode
 USES_sandbox = base
-USES_worker = vm sandbox
-USES_server = compiler sandbox
+USES_worker = vm uir sandbox
+USES_server = compiler uir sandbox
 USES_cli = compiler vm
 USES_support = compiler vm
 LIBS_vm = $(call pkg,--libs $(OPENBLAS)) -Wl,-rpath,$(call pkg,--variable=libdir $(OPENBLAS))

@@ -102,9 +102,9 @@ void launcher_stop(Launcher *launcher) {
     launcher->control = -1;
 }
 
-static bool send_command(const Launcher *launcher, uint32_t slot, int channel) {
+static bool send_command(const Launcher *launcher, ProtocolCommand command, int channel) {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&slot, sizeof slot}, .msg_iovlen = 1};
+    struct msghdr message = {.msg_iov = &(struct iovec){&command, sizeof command}, .msg_iovlen = 1};
     if (channel >= 0) {
         struct cmsghdr *attachment = (struct cmsghdr *)control;
         attachment->cmsg_len = CMSG_LEN(sizeof channel);
@@ -117,13 +117,13 @@ static bool send_command(const Launcher *launcher, uint32_t slot, int channel) {
     return sendmsg(launcher->control, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-int launcher_replace(Launcher *launcher, uint32_t slot) {
+int launcher_replace(Launcher *launcher, ProtocolCommand command) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        send_command(launcher, slot, -1);
+        send_command(launcher, command, -1);
         return -1;
     }
-    bool sent = ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, slot, ends[1]);
+    bool sent = ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, command, ends[1]);
     close(ends[1]);
     if (!sent)
         close(ends[0]);

@@ -18,7 +18,7 @@ void launcher_stop(Launcher *launcher);
 
 // Kills the slot's worker, if it still lives, and starts another. Returns the new channel, which
 // does not block and can be written to at once, or -1.
-int launcher_replace(Launcher *launcher, uint32_t slot);
+int launcher_replace(Launcher *launcher, ProtocolCommand command);
 
 typedef enum { LAUNCHER_QUIET, LAUNCHER_NOTICE, LAUNCHER_GONE } LauncherNews;
 

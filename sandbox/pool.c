@@ -17,7 +17,7 @@
 
 enum {
     MAX_SPARES = 8,   // workers beyond those that may run, so that one is ready when a run ends
-    MAX_ATTEMPTS = 3, // for a run whose workers die before they read it
+    MAX_ATTEMPTS = 3, // for a run whose workers die unread, and a fork server that dies starting
     MAX_EVENTS = 64,
     STACK_SIZE = 8 << 20, // `done` may walk a value of the greatest depth
 };
@@ -35,6 +35,7 @@ typedef struct Worker {
     PoolRun *run;
     size_t sent;
     bool blocked; // the channel is full, and watched for room
+    bool failed;  // the slot is vacant because its worker did
     int64_t deadline;
     TAILQ_ENTRY(Worker) link;
 } Worker;
@@ -137,6 +138,7 @@ static void postpone_refill(Pool *pool, int64_t delay) {
 // A run that its worker never read is not at fault, and goes to another.
 static void lose_worker(Pool *pool, Worker *worker, bool unread) {
     PoolRun *run = vacate(pool, worker);
+    worker->failed = true;
     pool->worker_failures++;
     if (!run || unread)
         postpone_refill(pool, RETRY_DELAY);
@@ -255,7 +257,10 @@ static void report_finished_runs(Pool *pool) {
 
 static bool start_fork_server(Pool *pool) {
     pthread_mutex_unlock(&pool->lock);
-    int error = launcher_start(&pool->launcher, pool->options.program, &pool->settings);
+    int error, attempts = 0;
+    do
+        error = launcher_start(&pool->launcher, pool->options.program, &pool->settings);
+    while (error && error != ETIMEDOUT && ++attempts < MAX_ATTEMPTS);
     if (!error && !watch(pool, EPOLL_CTL_ADD, pool->launcher.control, EPOLLIN, TAG_CONTROL)) {
         error = errno;
         launcher_stop(&pool->launcher);
@@ -269,7 +274,10 @@ static bool start_fork_server(Pool *pool) {
 
 static bool refill_slot(Pool *pool, Worker *worker) {
     pthread_mutex_unlock(&pool->lock);
-    int slot = slot_of(pool, worker), channel = launcher_replace(&pool->launcher, (uint32_t)slot);
+    int slot = slot_of(pool, worker);
+    int channel =
+        launcher_replace(&pool->launcher, (ProtocolCommand){(uint32_t)slot, worker->failed});
+    worker->failed = false;
     bool watched = channel >= 0 && watch(pool, EPOLL_CTL_ADD, channel, EPOLLIN, slot);
     if (channel >= 0 && !watched)
         close(channel);

@@ -8,18 +8,21 @@
 
 enum {
     PROTOCOL_FD = 3,      // the control socket in the fork server, and the channel in a worker
-    PROTOCOL_VERSION = 1, // guards against a worker program from another release
+    PROTOCOL_VERSION = 2, // guards against a worker program from another release
     PROTOCOL_CODE_SIZE = 64,
     PROTOCOL_REPLY_OVERHEAD = 1024, // the most that a reply holds besides its value and output
 };
 
-typedef enum { LANGUAGE_BAGL, LANGUAGE_COUNT } Language;
+typedef enum { LANGUAGE_BAGL, LANGUAGE_UIR, LANGUAGE_COUNT } Language;
+
+// The code of the run-time error that is a failed assert of .uir.
+#define PROTOCOL_ASSERT_FAILED "assert-failed"
 
 // A request and a reply borrow their bytes.
 typedef struct {
     Language language;
     uint64_t memory_bytes, output_bytes; // as in VmLimits
-    Text program, arguments;
+    Text program, arguments;             // the first is bytecode, or .uir source
 } ProtocolRequest;
 
 typedef struct {
@@ -51,12 +54,17 @@ typedef enum {
 ProtocolProgress protocol_receive(int channel, Buffer *frame);
 
 // The control socket carries packets between two processes that trust each other, so they are
-// plain structs. The daemon's first is the settings. Each later one is a slot number, a uint32_t:
-// the fork server kills the worker in that slot, and if a channel is attached, forks a new one.
+// plain structs. The daemon's first is the settings. Each later one is a command.
 typedef struct {
     uint32_t version, slots;
     uint64_t time_ms, memory_bytes, request_bytes, output_bytes; // the most that any run may use
 } ProtocolSettings;
+
+// The fork server kills the worker in the slot, and if a channel is attached, forks a new one.
+typedef struct {
+    uint32_t slot;
+    uint32_t failed; // the worker went wrong by itself, and the daemon would hear how it ended
+} ProtocolCommand;
 
 typedef enum {
     PROTOCOL_READY,        // a first worker was confined and exited

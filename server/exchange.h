@@ -43,7 +43,7 @@ typedef struct {
 
     uint64_t received; // of the body, including what was dropped
     Text sending;
-    bool has_headers, submitted, recorded;
+    bool has_headers, has_body, submitted, recorded;
 } Exchange;
 
 // It begins with the request's first line. NULL without memory.

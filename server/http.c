@@ -26,6 +26,11 @@ struct Http {
     atomic_uint in_hand, late; // exchanges that began before the draining did, and after
 };
 
+typedef struct {
+    Watch *watch;
+    Exchange *exchange; // NULL between requests
+} Connection;
+
 static void check_encoding(Exchange *exchange) {
     const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
     if (!exchange_is_refused(exchange) && *encoding && strcasecmp(encoding, "identity") != 0)
@@ -77,32 +82,57 @@ static enum MHD_Result receive_piece(Exchange *exchange, Text piece) {
     return readable ? MHD_YES : MHD_NO;
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **watch,
-                          enum MHD_ConnectionNotificationCode event) {
-    Http *http = context;
-    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        if (*watch)
-            watch_end(*watch);
-        return;
-    }
-    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    if (!(*watch = watch_begin(http->site.watchdog, socket)))
-        shutdown(socket, SHUT_RDWR);
+static Connection *connection_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 static atomic_uint *tally_of(Http *http, const Exchange *exchange) {
     return exchange->late ? &http->late : &http->in_hand;
 }
 
+static void end_exchange(Http *http, Connection *ours) {
+    if (!ours || !ours->exchange)
+        return;
+    atomic_uint *tally = tally_of(http, ours->exchange);
+    exchange_end(ours->exchange);
+    ours->exchange = NULL;
+    --*tally;
+}
+
+static Connection *open_connection(Http *http, struct MHD_Connection *connection) {
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    Connection *ours = calloc(1, sizeof *ours);
+    if (ours && (ours->watch = watch_begin(http->site.watchdog, socket)))
+        return ours;
+    free(ours);
+    shutdown(socket, SHUT_RDWR);
+    return NULL;
+}
+
+// The library does not report the end of every request that it drops, such as one with a query of
+// thousands of fields.
+static void on_connection(void *http, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event) {
+    Connection *ours = *context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *context = open_connection(http, connection);
+    } else if (ours) {
+        end_exchange(http, ours);
+        watch_end(ours->watch);
+        free(ours);
+    }
+}
+
 static void *on_first_line(void *context, const char *target, struct MHD_Connection *connection) {
     (void)target;
     Http *http = context;
-    Watch *watch =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    Exchange *exchange = watch ? exchange_begin(&http->site, connection, watch) : NULL;
-    if (exchange)
-        ++*tally_of(http, exchange);
-    return exchange;
+    Connection *ours = connection_of(connection);
+    if (!ours)
+        return NULL;
+    end_exchange(http, ours);
+    if ((ours->exchange = exchange_begin(&http->site, connection, ours->watch)))
+        ++*tally_of(http, ours->exchange);
+    return ours->exchange;
 }
 
 // It is called for the headers, for each piece of the body, at its end, and after a resumption.
@@ -127,13 +157,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode reason) {
-    (void)connection, (void)reason;
-    if (!*state)
-        return;
-    atomic_uint *tally = tally_of(context, *state);
-    exchange_end(*state);
-    *state = NULL;
-    --*tally;
+    (void)state, (void)reason;
+    end_exchange(context, connection_of(connection));
 }
 
 // Connections must leave descriptors for the workers' channels and the cache.

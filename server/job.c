@@ -4,6 +4,7 @@
 #include "bytecode/baglc.h"
 #include "sandbox/clock.h"
 #include "server/arguments.h"
+#include "server/graph_job.h"
 #include "server/log.h"
 
 // The most bytes of a body, or of a reply, that are dealt with in a hurry.
@@ -22,12 +23,12 @@ static void fail_internally(Job *job, const char *cause) {
     response_refuse(&job->response, RESPONSE_INTERNAL_ERROR, "Internal error: %s", cause);
 }
 
-static void write_run(Job *job, Text bytecode, Text arguments) {
+static void write_run(Job *job, Text program, Text arguments) {
     Limits limits = job->request.limits;
     ProtocolRequest request = {.language = job->request.language,
                                .memory_bytes = (uint64_t)limits.memory_mb << 20,
                                .output_bytes = response_binary_limit(limits.output_mb),
-                               .program = bytecode,
+                               .program = program,
                                .arguments = arguments};
     protocol_write_request(&job->run.request, &request);
     job->run.time_ms = limits.time_ms;
@@ -60,6 +61,7 @@ static void use_program(Job *job, Arena *arena, Text bytecode, const Signature *
         job->answer.is_bytecode = true;
         buffer_add(&job->answer.body, bytecode);
         break;
+    case JOB_SIMPLIFY: break; // it takes no Bagl
     }
 }
 
@@ -133,15 +135,27 @@ static bool use_cached(Job *job, Cache *cache, const StoreKey *key, bool hurry) 
     return job->response.cached;
 }
 
+static void use_graph(Job *job) {
+    if (job->kind == JOB_COMPILE)
+        response_refuse(
+            &job->response, RESPONSE_BAD_REQUEST,
+            "With `language` \"uir\" there is no bytecode: use /check, /run or /simplify");
+    else if (graph_job_prepare(job, memory_for(job)))
+        write_run(job, job->request.program, text_of(""));
+}
+
 // False if there is no time for it.
 static bool find_program(Job *job, Cache *cache, bool hurry) {
     const Request *request = &job->request;
     StoreKey key = cache_key(job->response.hash, request->language, request->optimize);
-    if (!request->is_bytecode && use_cached(job, cache, &key, hurry))
+    bool is_graph = request->language == LANGUAGE_UIR;
+    if (!is_graph && !request->is_bytecode && use_cached(job, cache, &key, hurry))
         return true;
     if (hurry)
         return false;
-    if (request->is_bytecode)
+    if (is_graph)
+        use_graph(job);
+    else if (request->is_bytecode)
         use_bytecode(job, request->program);
     else
         compile(job, cache, &key);
@@ -150,6 +164,7 @@ static bool find_program(Job *job, Cache *cache, bool hurry) {
 
 static bool read_request(Job *job, Limits most) {
     Request *request = &job->request;
+    job->input.expects_uir = job->kind == JOB_SIMPLIFY;
     if (!request_read(request, &job->input, most, &job->response))
         return false;
     job->response.hash = digest_of(request->program);

@@ -9,7 +9,7 @@
 // A job with a larger body may take far more memory to prepare.
 enum { JOB_HEAVY_BODY = 64 << 10 };
 
-typedef enum { JOB_RUN, JOB_CHECK, JOB_COMPILE } JobKind;
+typedef enum { JOB_RUN, JOB_CHECK, JOB_COMPILE, JOB_SIMPLIFY } JobKind;
 
 // What a job needs next.
 typedef enum {
@@ -28,7 +28,7 @@ typedef struct {
 // It starts zeroed but for the first three fields. Its owner calls job_free.
 typedef struct {
     JobKind kind;
-    Buffer body; // with the server's limit
+    Buffer body;        // with the server's limit
     RequestInput input; // which borrows the body
 
     JobStep step;

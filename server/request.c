@@ -58,13 +58,14 @@ static bool read_args(Parser *p, const json_t *value) {
 }
 
 static bool read_language(Parser *p, const json_t *value) {
-    static const char *const names[LANGUAGE_COUNT] = {[LANGUAGE_BAGL] = "bagl"};
+    static const char *const names[LANGUAGE_COUNT] = {
+        [LANGUAGE_BAGL] = "bagl", [LANGUAGE_UIR] = "uir"};
     for (Language language = 0; language < LANGUAGE_COUNT; language++)
         if (text_equal(json_text(value), text_of(names[language]))) {
             p->request->language = language;
             return true;
         }
-    return REFUSE(p, "`language` must be \"bagl\"");
+    return REFUSE(p, "`language` must be \"bagl\" or \"uir\"");
 }
 
 static bool read_optimize(Parser *p, const json_t *value) {
@@ -195,17 +196,18 @@ static bool add_query_field(Parser *p, QueryField given) {
            response_refuse(p->response, RESPONSE_INTERNAL_ERROR, "Out of memory");
 }
 
-static bool starts_as_object(Text body) {
-    size_t at = text_bom_size(body);
-    while (at < body.size && body.data[at] && strchr(" \t\r\n", body.data[at]))
+// The first character after a byte order mark and white space, or NUL.
+static char first_mark(Text text) {
+    size_t at = text_bom_size(text);
+    while (at < text.size && text.data[at] && strchr(" \t\r\n", text.data[at]))
         at++;
-    return at < body.size && body.data[at] == '{';
+    return at < text.size ? text.data[at] : '\0';
 }
 
 static bool read_body(Parser *p, const RequestInput *input) {
     if (input->body.size == 0)
         return REFUSE(p, "The body is empty: send Bagl source, a .baglc file or a JSON request");
-    if (starts_as_object(input->body))
+    if (first_mark(input->body) == '{')
         return (p->request->fields = parse(p, input->body, NULL)) != NULL;
     if (input->declared_json)
         return REFUSE(p, "With Content-Type: application/json the body must be a JSON object in "
@@ -226,15 +228,34 @@ static bool read_fields(Parser *p) {
     return p->has_program || REFUSE(p, "The request has no program: give `source` or `bytecode`");
 }
 
+// No Bagl program starts as a graph does.
+static bool settle_language(Parser *p, const RequestInput *input) {
+    Request *request = p->request;
+    char mark = first_mark(request->program);
+    bool is_named = json_is_string(json_object_get(request->fields, "language"));
+    if (input->expects_uir && !is_named && (mark == '%' || mark == '#'))
+        request->language = LANGUAGE_UIR;
+    if (!request->filename)
+        request->filename = request->language == LANGUAGE_UIR ? "main.uir" : "main.bagl";
+    if (request->language != LANGUAGE_UIR)
+        return !input->expects_uir ||
+               REFUSE(p, "Only a .uir program can be simplified, with `language` \"uir\"");
+    const char *misfit = request->is_bytecode             ? "bytecode"
+                         : json_array_size(request->args) ? "args"
+                         : request_wants_dump(request)    ? "dump"
+                                                          : NULL;
+    return !misfit || REFUSE(p, "With `language` \"uir\" there is no `%s`", misfit);
+}
+
 bool request_read(Request *request, const RequestInput *input, Limits most, Response *response) {
-    *request = (Request){.optimize = true, .filename = "main.bagl", .limits = most};
+    *request = (Request){.optimize = true, .limits = most};
     Parser parser = {.request = request, .response = response};
     if (!read_body(&parser, input))
         return false;
     for (size_t i = 0; i < input->query_count; i++)
         if (!add_query_field(&parser, input->query[i]))
             return false;
-    return read_fields(&parser);
+    return read_fields(&parser) && settle_language(&parser, input);
 }
 
 void request_free(Request *request) {

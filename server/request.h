@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Text body;
     bool declared_json; // by its Content-Type
+    bool expects_uir;   // its route takes no other language
     QueryField query[REQUEST_MAX_QUERY_FIELDS];
     size_t query_count;
 } RequestInput;

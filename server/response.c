@@ -42,7 +42,7 @@ uint64_t response_binary_limit(uint32_t output_mb) {
 #define TEXT_PARTS(r)                                                                           \
     {                                                                                           \
         &(r)->message, &(r)->type, &(r)->value, &(r)->display, &(r)->output, &(r)->diagnostics, \
-            &(r)->bindings, &(r)->dumps                                                         \
+            &(r)->bindings, &(r)->dumps, &(r)->simplified                                       \
     }
 
 void response_free(Response *response) {
@@ -103,7 +103,7 @@ static void write_notes(Buffer *out, const Diagnostic *error) {
     buffer_add_char(out, ']');
 }
 
-static void add_diagnostic(Response *response, ResponseStatus status, const Diagnostic *error) {
+void response_add_diagnostic(Response *response, ResponseStatus status, const Diagnostic *error) {
     Buffer *out = &response->diagnostics, rendered = {0};
     response->status = status;
     buffer_add_string(out, out->size ? ", " : "");
@@ -127,62 +127,85 @@ void response_add_dump(Response *response, CompilerDump dump, Text listing) {
 void response_add_compilation(Response *response, const Compilation *compilation) {
     response_set_type(response, compilation->type);
     for (uint32_t i = 0; i < compilation->diagnostics.count; i++)
-        add_diagnostic(response, RESPONSE_COMPILE_ERROR, &compilation->diagnostics.items[i]);
+        response_add_diagnostic(response, RESPONSE_COMPILE_ERROR,
+                                &compilation->diagnostics.items[i]);
     for (CompilerDump dump = 0; dump < COMPILER_DUMP_COUNT; dump++)
         if (compilation->dumps[dump].size)
             response_add_dump(response, dump, buffer_text(&compilation->dumps[dump]));
 }
 
 void response_add_bindings(Response *response, const Compilation *compilation) {
-    Buffer *out = &response->bindings;
-    buffer_add_char(out, '[');
+    buffer_add_char(&response->bindings, '['); // closed when it is written
     for (uint32_t i = 0; compilation && i < compilation->bindings.count; i++) {
         const CompilerBinding *binding = &compilation->bindings.items[i];
-        buffer_add_string(out, i ? ", {\"name\": " : "{\"name\": ");
-        json_write_string(out, binding->name);
-        json_write_member(out, "type", binding->type);
-        write_span(out, "span", source_locate(&compilation->source, binding->span));
-        write_span(out, "scope", source_locate(&compilation->source, binding->scope));
-        buffer_add_char(out, '}');
+        response_add_binding(response, binding->name, binding->type,
+                             source_locate(&compilation->source, binding->span),
+                             source_locate(&compilation->source, binding->scope));
     }
-    buffer_add_char(out, ']');
+}
+
+void response_add_binding(Response *response, Text name, const char *type, Location span,
+                          Location scope) {
+    Buffer *out = &response->bindings;
+    buffer_add_string(out, out->size > 1 ? ", {\"name\": " : "{\"name\": ");
+    json_write_string(out, name);
+    json_write_member(out, "type", type);
+    write_span(out, "span", span);
+    write_span(out, "scope", scope);
+    buffer_add_char(out, '}');
 }
 
 void response_add_argument_error(Response *response, const char *message) {
-    add_diagnostic(response, RESPONSE_ARGUMENT_ERROR,
-                   &(Diagnostic){.code = "argument-mismatch", .message = message});
+    response_add_diagnostic(response, RESPONSE_ARGUMENT_ERROR,
+                            &(Diagnostic){.code = "argument-mismatch", .message = message});
 }
 
 void response_add_time_limit(Response *response, Limits limits) {
     char message[VM_MESSAGE_SIZE];
     snprintf(message, sizeof message, "The run took longer than its time limit of %u ms",
              limits.time_ms);
-    add_diagnostic(response, RESPONSE_TIME_LIMIT,
-                   &(Diagnostic){.code = "time-limit", .message = message});
+    response_add_diagnostic(response, RESPONSE_TIME_LIMIT,
+                            &(Diagnostic){.code = "time-limit", .message = message});
 }
 
 static void add_memory_limit(Response *response, Limits limits, Location location) {
     char message[VM_MESSAGE_SIZE];
     snprintf(message, sizeof message, "The run needed more than its memory limit of %u MB",
              limits.memory_mb);
-    add_diagnostic(response, RESPONSE_MEMORY_LIMIT,
-                   &(Diagnostic){.code = "memory-limit", .message = message, .location = location});
+    response_add_diagnostic(
+        response, RESPONSE_MEMORY_LIMIT,
+        &(Diagnostic){.code = "memory-limit", .message = message, .location = location});
 }
 
 static void add_output_limit(Response *response, Limits limits) {
     char message[VM_MESSAGE_SIZE];
     snprintf(message, sizeof message, "The result is larger than the output limit of %u MB",
              limits.output_mb);
-    add_diagnostic(response, RESPONSE_OUTPUT_LIMIT,
-                   &(Diagnostic){.code = "output-limit", .message = message});
+    response_add_diagnostic(response, RESPONSE_OUTPUT_LIMIT,
+                            &(Diagnostic){.code = "output-limit", .message = message});
+}
+
+void response_add_simplified(Response *response, Text source, uint32_t before, uint32_t after,
+                             Limits limits) {
+    Buffer *out = &response->simplified;
+    out->limit = (size_t)limits.output_mb << 20;
+    json_write_string(out, source);
+    json_write_key(out, "operations");
+    buffer_printf(out, "{\"before\": %u, \"after\": %u}", before, after);
+    if (!out->failed)
+        return;
+    buffer_free(out);
+    add_output_limit(response, limits);
 }
 
 static void add_runtime_error(Response *response, const ProtocolReply *reply) {
     char code[PROTOCOL_CODE_SIZE], message[VM_MESSAGE_SIZE];
     snprintf(code, sizeof code, "%.*s", TEXT_ARG(reply->code));
     snprintf(message, sizeof message, "%.*s", TEXT_ARG(reply->message));
-    add_diagnostic(response, RESPONSE_RUNTIME_ERROR,
-                   &(Diagnostic){.code = code, .message = message, .location = reply->location});
+    bool is_assert = text_equal(reply->code, text_of(PROTOCOL_ASSERT_FAILED));
+    response_add_diagnostic(
+        response, is_assert ? RESPONSE_ASSERT_FAILED : RESPONSE_RUNTIME_ERROR,
+        &(Diagnostic){.code = code, .message = message, .location = reply->location});
 }
 
 // A function's value does not show what it takes or gives.
@@ -303,11 +326,12 @@ static void write_outcome(Buffer *out, const Response *response) {
     write_part(out, "value", "", &response->value, "");
     write_part(out, "display", "", &response->display, "");
     write_part(out, "output", "", &response->output, "");
+    write_part(out, "source", "", &response->simplified, "");
     json_write_key(out, "diagnostics");
     buffer_add_char(out, '[');
     buffer_add(out, buffer_text(&response->diagnostics));
     buffer_add_char(out, ']');
-    write_part(out, "bindings", "", &response->bindings, "");
+    write_part(out, "bindings", "", &response->bindings, "]");
     write_part(out, "dump", "{", &response->dumps, "}");
     response_write_summary(out, response);
 }

@@ -54,6 +54,7 @@ typedef struct {
     Buffer message; // of a refusal
     Buffer type;
     Buffer value, display, output, diagnostics, bindings, dumps; // each as JSON, or empty
+    Buffer simplified; // the value of `source`, and the members that follow it
 } Response;
 
 // Frees its text, and leaves its status, hash and usage.
@@ -73,8 +74,15 @@ bool response_refuse(Response *response, ResponseStatus status, const char *form
 void response_set_type(Response *response, const Signature *type);
 // Adds its type, its diagnostics and its listings.
 void response_add_compilation(Response *response, const Compilation *compilation);
-// Without a compilation, the list is empty.
+// Starts the list. Without a compilation, it is empty so far.
 void response_add_bindings(Response *response, const Compilation *compilation);
+void response_add_binding(Response *response, Text name, const char *type, Location span,
+                          Location scope);
+// Adds a .uir program and its operation counts, or else the output limit.
+void response_add_simplified(Response *response, Text source, uint32_t before, uint32_t after,
+                             Limits limits);
+// It sets the status too.
+void response_add_diagnostic(Response *response, ResponseStatus status, const Diagnostic *error);
 void response_add_dump(Response *response, CompilerDump dump, Text listing);
 void response_add_argument_error(Response *response, const char *message);
 void response_add_time_limit(Response *response, Limits limits);

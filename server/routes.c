@@ -104,7 +104,13 @@ static void on_answered(Task *task) {
     site->suspended--;
 }
 
+// It lets the library's loop turn once first. A connection that is suspended straight after reading
+// is read again when it resumes, and a client that has shut its sending side would be dropped.
 static enum MHD_Result serve_job(Exchange *exchange) {
+    if (!exchange->has_body) {
+        exchange->has_body = true;
+        return MHD_YES;
+    }
     Site *site = exchange->site;
     Task *task = &exchange->task;
     task->done = on_answered;
@@ -130,6 +136,7 @@ static const Route routes[] = {
     {"/run", "POST", METRICS_RUN, serve_job, .needs_token = true, .kind = JOB_RUN},
     {"/check", "POST", METRICS_CHECK, serve_job, .needs_token = true, .kind = JOB_CHECK},
     {"/compile", "POST", METRICS_COMPILE, serve_job, .needs_token = true, .kind = JOB_COMPILE},
+    {"/simplify", "POST", METRICS_SIMPLIFY, serve_job, .needs_token = true, .kind = JOB_SIMPLIFY},
     {"/healthz", "GET", METRICS_HEALTH, serve_health, .needs_token = false},
     {"/metrics", "GET", METRICS_METRICS, serve_metrics, .needs_token = true},
     {"/openapi.json", "GET", METRICS_OPENAPI, serve_openapi, .needs_token = false},

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -20,13 +21,15 @@ enum {
     // that mapping failed, OpenBLAS would try again for ever.
     FIXED_ADDRESS_SPACE = 256 << 20,
     SPARE_CPU_SECONDS = 2,
+    REAPING_INTERVAL_MS = 5,
 };
 
 typedef struct {
     ProtocolSettings settings;
     WorkerMain *worker_main;
     pid_t self;
-    pid_t *workers; // by slot; 0 once reaped, so that a pid is never signalled after its reuse
+    pid_t *workers;     // by slot; 0 once reaped, so that a pid is never signalled after its reuse
+    uint32_t departing; // killed, and not yet reaped
     Filter filter;
 } ForkServer;
 
@@ -84,15 +87,30 @@ static int confine(const ForkServer *server, int channel) {
     return filter_load(&server->filter);
 }
 
-// Proves that a worker can be confined, before the daemon depends on it.
-static int try_confinement(const ForkServer *server) {
+// In a child, so that the heap which workers inherit stays in one piece: each page that libseccomp
+// left a free block in would cost every worker a fault.
+static int compile_and_try(ForkServer *server, Filter *result) {
+    int error = filter_compile(&server->filter);
+    *result = server->filter;
+    return error ? error : confine(server, dup(STDIN_FILENO));
+}
+
+// Gets the filter, and proves that a worker can be confined before the daemon depends on it.
+static int prepare_filter(ForkServer *server) {
+    Filter *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return errno;
     pid_t child = fork();
     if (child == 0)
-        _exit(confine(server, dup(STDIN_FILENO)));
+        _exit(compile_and_try(server, shared));
     int status;
-    if (child < 0 || waitpid(child, &status, 0) < 0)
-        return errno;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : ENOTSUP;
+    int error = child < 0 || waitpid(child, &status, 0) < 0 ? errno
+                : WIFEXITED(status)                         ? WEXITSTATUS(status)
+                                                            : ENOTSUP;
+    server->filter = *shared;
+    munmap(shared, sizeof *shared);
+    return error;
 }
 
 static int set_up(ForkServer *server) {
@@ -103,18 +121,26 @@ static int set_up(ForkServer *server) {
     if (!(server->workers = calloc(settings->slots, sizeof *server->workers)))
         return ENOMEM;
     int error = restrict_self(settings);
-    if (!error)
-        error = filter_compile(&server->filter);
-    return error ? error : try_confinement(server);
+    return error ? error : prepare_filter(server);
 }
 
-static void replace_worker(ForkServer *server, uint32_t slot, int channel) {
-    if (server->workers[slot])
-        kill(server->workers[slot], SIGKILL);
-    server->workers[slot] = 0;
-    if (channel < 0)
+// Only a failed worker is waited for at once, since it is rare and its status is wanted.
+static void end_worker(ForkServer *server, ProtocolCommand command) {
+    pid_t worker = server->workers[command.slot];
+    int status;
+    if (!worker)
         return;
-    pid_t child = fork();
+    server->workers[command.slot] = 0;
+    kill(worker, SIGKILL);
+    if (command.failed && waitpid(worker, &status, 0) == worker)
+        notify(PROTOCOL_WORKER_FAILED, status);
+    else
+        server->departing++;
+}
+
+// With one thread there are no locks to reset, so _Fork will do, and it dirties fewer pages.
+static void start_worker(ForkServer *server, uint32_t slot, int channel) {
+    pid_t child = _Fork();
     if (child == 0)
         _exit(confine(server, channel) == 0 ? server->worker_main() : EXIT_FAILURE);
     if (child < 0)
@@ -126,19 +152,22 @@ static void replace_worker(ForkServer *server, uint32_t slot, int channel) {
 
 // False once the daemon has gone.
 static bool obey_command(ForkServer *server) {
-    uint32_t slot;
+    ProtocolCommand command;
     int channel = -1;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)];
-    struct msghdr message = {.msg_iov = &(struct iovec){&slot, sizeof slot},
+    struct msghdr message = {.msg_iov = &(struct iovec){&command, sizeof command},
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    if (recvmsg(PROTOCOL_FD, &message, 0) != sizeof slot || slot >= server->settings.slots)
+    if (recvmsg(PROTOCOL_FD, &message, 0) != sizeof command ||
+        command.slot >= server->settings.slots)
         return false;
     const struct cmsghdr *attachment = CMSG_FIRSTHDR(&message);
-    if (attachment)
+    end_worker(server, command);
+    if (attachment) {
         memcpy(&channel, CMSG_DATA(attachment), sizeof channel);
-    replace_worker(server, slot, channel);
+        start_worker(server, command.slot, channel);
+    }
     return true;
 }
 
@@ -152,36 +181,29 @@ static bool vacate_slot(ForkServer *server, pid_t worker) {
     return false;
 }
 
+// A worker that is still in its slot may be reaped on the way, and then no command can ask for it.
 static void reap_workers(ForkServer *server) {
     int status;
-    for (pid_t worker; (worker = waitpid(-1, &status, WNOHANG)) > 0;) {
-        bool replaced = !vacate_slot(server, worker);
-        bool killed_by_us = replaced && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-        if (status != 0 && !killed_by_us)
+    for (pid_t worker; server->departing && (worker = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (!vacate_slot(server, worker))
+            server->departing--;
+        else if (status != 0)
             notify(PROTOCOL_WORKER_FAILED, status);
     }
 }
 
-static void interrupt_poll(int signal) {
-    (void)signal;
-}
-
-// SIGCHLD is let in only during ppoll, so none can be missed between reaping and waiting.
+// A worker that dies closes its channel, and the daemon then has it replaced. So commands tell of
+// every death, and SIGCHLD would only be one more waking for each run.
 static void serve(ForkServer *server) {
-    sigset_t child_signal, none;
-    sigemptyset(&none);
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    sigprocmask(SIG_SETMASK, &child_signal, NULL);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_poll}, NULL);
     struct pollfd control = {.fd = PROTOCOL_FD, .events = POLLIN};
-    while (ppoll(&control, 1, NULL, &none) <= 0 || obey_command(server))
+    while ((server->departing && poll(&control, 1, REAPING_INTERVAL_MS) <= 0) ||
+           obey_command(server))
         reap_workers(server);
 }
 
 static void end_workers(ForkServer *server) {
     for (uint32_t slot = 0; slot < server->settings.slots; slot++)
-        replace_worker(server, slot, -1);
+        end_worker(server, (ProtocolCommand){.slot = slot});
     while (wait(NULL) > 0)
         continue;
 }

@@ -4,12 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/datum.h"
 #include "sandbox/protocol.h"
 #include "sandbox/sanitizer.h"
 #include "sandbox/worker/fork_server.h"
+#include "uir/uir.h"
 
 // Freed tensors stay in the heap, so a loop does not fault the same pages in on every turn.
 enum { MMAP_THRESHOLD = 32 << 20, TRIM_THRESHOLD = 128 << 20 };
+// The heap starts with room for a small run, so that its worker need not ask for more.
+enum { HEAP_PADDING = 4 << 20 };
 
 #if SANITIZED
 // The environment is empty, so the options are here. The VM expects malloc to fail by returning.
@@ -28,6 +32,12 @@ static bool send_all(Text bytes) {
     return true;
 }
 
+static bool write_result(const VmResult *result, Buffer *out) {
+    ProtocolReply reply = protocol_reply_of(result);
+    protocol_write_reply(out, &reply);
+    return !out->failed;
+}
+
 static bool run_bagl(const ProtocolRequest *request, Buffer *out) {
     Vm *vm = vm_create();
     if (!vm)
@@ -36,14 +46,41 @@ static bool run_bagl(const ProtocolRequest *request, Buffer *out) {
                        .output_bytes = request->output_bytes};
     VmResult result;
     vm_run(vm, request->program, request->arguments, limits, &result);
-    ProtocolReply reply = protocol_reply_of(&result);
-    protocol_write_reply(out, &reply);
-    return !out->failed;
+    return write_result(&result, out);
+}
+
+static VmStatus status_of(UirStatus status) {
+    switch (status) {
+    case UIR_OK: return VM_OK;
+    case UIR_INVALID: return VM_BAD_INPUT; // the daemon has checked it
+    case UIR_ASSERT_FAILED:
+    case UIR_RUNTIME_ERROR: return VM_RUNTIME_ERROR;
+    case UIR_MEMORY_LIMIT: return VM_MEMORY_LIMIT;
+    case UIR_OUTPUT_LIMIT: return VM_OUTPUT_LIMIT;
+    }
+    return VM_BAD_INPUT;
+}
+
+// A graph whose asserts all hold has the value unit.
+static bool run_uir(const ProtocolRequest *request, Buffer *out) {
+    UirResult graph;
+    UirStatus status = uir_run(request->program, (UirLimits){request->memory_bytes, 0}, &graph);
+    VmResult result = {.status = status_of(status), .peak_memory = graph.peak_memory};
+    if (status == UIR_OK) {
+        datum_write(&result.value, &(Datum){.kind = DATUM_UNIT});
+    } else {
+        const Diagnostic *error = &graph.diagnostics.items[0];
+        result.code = status == UIR_ASSERT_FAILED ? PROTOCOL_ASSERT_FAILED : error->code;
+        result.location = error->location;
+        snprintf(result.message, sizeof result.message, "%s", error->message);
+    }
+    return write_result(&result, out);
 }
 
 static bool run(const ProtocolRequest *request, Buffer *out) {
     switch (request->language) {
     case LANGUAGE_BAGL: return run_bagl(request, out);
+    case LANGUAGE_UIR: return run_uir(request, out);
     case LANGUAGE_COUNT: break;
     }
     return false;
@@ -67,6 +104,9 @@ static int serve_one_request(void) {
 int main(void) {
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
     mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
+    mallopt(M_TOP_PAD, HEAP_PADDING);
+    void *volatile block = malloc(HEAP_PADDING);
+    free(block);
     int status = fork_server_run(serve_one_request);
     if (status != EXIT_SUCCESS)
         fputs("bagl-worker: this program is started by bagld, not by hand\n", stderr);

@@ -3,7 +3,8 @@ import time
 
 from harness import Case, wait_for
 
-POSTS = "/run", "/check", "/compile"
+GUARDED = {"/run": "1", "/check": "1", "/compile": "1", "/simplify": "%out = add 1 2",
+           "/metrics": None}
 SITE, OTHER_SITE = "https://one.example", "http://two.example:8000"
 
 
@@ -18,7 +19,7 @@ class Token(Case):
 
     def test_it_guards_the_posts_and_the_metrics_alone(self):
         daemon = self.start(*self.token_flags(b"sesame\n"))
-        for route, body in *((route, "1") for route in POSTS), ("/metrics", None):
+        for route, body in GUARDED.items():
             refused = daemon.send(route, body)
             self.assert_failure(refused, 401, "unauthorized", "Bearer")
             self.assertRegex(refused.headers["WWW-Authenticate"], "^Bearer")

@@ -66,6 +66,17 @@ class HangingUp(Case):
         self.daemon.await_metric("queue_length", 0)
         self.assertTrue(slow.is_waiting())
 
+    def test_a_client_that_only_stops_sending_is_still_answered(self):
+        for _ in range(5):
+            client = self.connect_to(self.daemon, head(5) + b"6 * 7")
+            client.socket.shutdown(socket.SHUT_WR)
+            self.assertIn(Reply(client.read_to_end())["status"], ("ok", "busy"))  # if we are slow
+
+    def test_requests_that_the_library_drops_are_logged_and_freed(self):
+        for first in b"GET /?" + b"a&" * 9000 + b" HTTP/1.1\r\nHost: test\r\n\r\n", head(-1):
+            self.connect_to(self.daemon, first).read_to_end()
+        wait_for(lambda: self.daemon.log.count('"aborted"') == 2, "both to be logged")
+
     def test_in_the_middle_of_a_body(self):
         client = self.connect_to(self.daemon, head(100) + b"1 +")
         self.daemon.await_metric("held_bytes", 3)

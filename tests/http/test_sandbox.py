@@ -70,6 +70,7 @@ class Processes(Case):
         call, worker = self.spin()
         os.kill(worker, signal.SIGKILL)
         self.assert_failure(call.reply(), 500, "internal_error")
+        self.daemon.await_log("killed by signal 9")
         self.assert_value(self.daemon.run("1"), 1)
 
     def test_killed_idle_workers_fail_no_request(self):
