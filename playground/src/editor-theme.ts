@@ -9,7 +9,7 @@ export const editorTheme = EditorView.theme({
   // The rest of a wrapped line hangs in from its start.
   ".cm-line": { padding: "0 14px 0 calc(14px + 3ch)", textIndent: "-3ch" },
   ".cm-gutters": { border: "none", backgroundColor: "var(--surface)", color: "var(--muted)" },
-  ".cm-lineNumbers .cm-gutterElement": { padding: "0 0 0 14px", opacity: "0.75" },
+  ".cm-lineNumbers .cm-gutterElement": { padding: "0 0 0 14px" },
   "&.cm-focused .cm-matchingBracket": { backgroundColor: "var(--selection)" },
   "::selection": { backgroundColor: "var(--selection)" },
   // CodeMirror draws these with data: URLs, which the Content-Security-Policy forbids.

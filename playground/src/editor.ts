@@ -130,7 +130,7 @@ export class Editor {
     const word = this.bindings.length > 0 && this.view.state.wordAt(position);
     if (!word) return undefined;
     const token = syntaxTree(this.view.state).resolveInner(word.from, 1).name;
-    if (token === "comment" || token === "string" || token === "typeName") return undefined;
+    if (!token.startsWith("variableName")) return undefined;
     const binding = bindingAt(this.source, this.bindings, word);
     return binding && { word, binding };
   }

@@ -29,9 +29,10 @@ export function bindingAt(source: string, bindings: Binding[], word: Range): Bin
   let innermost: Binding | undefined;
   let innermostStart = -1;
   for (const binding of bindings.filter((candidate) => candidate.name === name)) {
-    if (rangeOf(binding.span).to === word.to) return binding;
-    const scope = binding.scope && rangeOf(binding.scope);
-    if (scope && scope.from <= word.from && word.to <= scope.to && scope.from >= innermostStart)
+    // A name in .uir has no scope, since it is defined only once.
+    if (!binding.scope || rangeOf(binding.span).to === word.to) return binding;
+    const scope = rangeOf(binding.scope);
+    if (scope.from <= word.from && word.to <= scope.to && scope.from >= innermostStart)
       [innermost, innermostStart] = [binding, scope.from];
   }
   return innermost;

@@ -26,6 +26,11 @@ function explain(error: unknown): string {
   throw error;
 }
 
+/** To run a .uir program that asserts nothing would show nothing. */
+function routeFor({ language, source }: Program): Route {
+  return language === "uir" && !/=\s*assert\s/.test(source) ? "simplify" : "run";
+}
+
 export class Workbench {
   private readonly args = byId<HTMLInputElement>("args");
   private readonly languages = byId<HTMLSelectElement>("language");
@@ -61,14 +66,15 @@ export class Workbench {
   open(program: Program): void {
     this.show(program);
     this.edited();
-    this.run();
+    this.run(routeFor(program));
   }
 
   /** The draft is left as it is until the linked program is edited. */
   async openLink(fragment: string): Promise<void> {
     try {
-      this.show(await decodeFragment(fragment));
-      this.run();
+      const program = await decodeFragment(fragment);
+      this.show(program);
+      this.run(routeFor(program));
     } catch (error) {
       this.runner.clear("");
       fill(byId("result"), element("p", { class: "failure", role: "alert" }, explain(error)));

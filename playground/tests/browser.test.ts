@@ -77,6 +77,12 @@ for (const [where, { url }] of Object.entries({ service: proxy, "static copy": s
     }));
 }
 
+test("static copy: deep nesting runs, or is refused by name", () =>
+  visit(browser, staticCopy.url, async (playground) => {
+    assert.match(await playground.run(`${"abs(".repeat(200)}7${")".repeat(200)}`), /\b7$/);
+    assert.match(await playground.run("(".repeat(5000)), /nest/i);
+  }));
+
 test("pointing at a name shows the type of the binding in scope", () =>
   visit(browser, proxy.url, async (playground, page) => {
     await playground.write(
@@ -236,6 +242,11 @@ test("the language menu runs and simplifies .uir", () =>
     await playground.write("%x = param 0 dtype=i32\n%y = mul %x 1\n%out = add %y 5");
     await page.click("#simplify");
     assert.match(await playground.result(), /2 before, 1 after.*%out = add/s);
+    await page
+      .locator("#editor .cm-line")
+      .last()
+      .hover({ position: { x: 146, y: 10 } });
+    await playground.sees(".cm-tooltip", "y: i32");
     await page.selectOption("#language", "bagl");
     assert.equal(await playground.source(), "123");
   }));

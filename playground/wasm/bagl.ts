@@ -128,6 +128,11 @@ function serve(module: WebAssembly.Module, run: boolean, source: string, options
     return answer.ok ? answer : { ...answer, error: answer.diagnostics?.[0] };
   } catch (error) {
     if (error instanceof BadArgument) return refusal("bad_request", error.message);
+    if (/call stack|recursion/.test(String(error)))
+      return refusal(
+        "bad_request",
+        "The program or its args nest too deeply for this JavaScript engine's stack",
+      );
     return refusal("internal_error", `WebAssembly stopped: ${String(error)}`);
   }
 }
