@@ -245,7 +245,7 @@ test("the language menu runs and simplifies .uir", () =>
     await page
       .locator("#editor .cm-line")
       .last()
-      .hover({ position: { x: 146, y: 10 } });
+      .hover({ position: { x: 119, y: 10 } });
     await playground.sees(".cm-tooltip", "y: i32");
     await page.selectOption("#language", "bagl");
     assert.equal(await playground.source(), "123");
