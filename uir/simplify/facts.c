@@ -251,7 +251,7 @@ Facts uir_derive_facts(const Node *node, const Facts *operands) {
 
 // Whether `max a b` is a.
 static bool dominates(Facts a, Facts b) {
-    return !b.nan && (a.low > b.high || (a.low == b.high && !a.negative_zero));
+    return !b.nan && (a.low > b.high || (a.low == b.high && (a.low != 0 || !a.negative_zero)));
 }
 
 static bool is_below_divisor(Facts a, Facts b) {

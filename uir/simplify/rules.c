@@ -283,6 +283,7 @@ const RuleText uir_alternative_rules[] = {
 
     // Integer arithmetic
     {"(add (mul x y) (mul x z)) -> (mul x (add y z))", NULL},
+    {"(add (mul y y) (mul x (add x (mul y 2)))) -> (mul (add x y) (add x y))", NULL},
     {"(mul (add x k) l) -> (add (mul x l) (mul k l))", NULL},
     {"(add (shl x z) (shl y z)) -> (shl (add x y) z)", NULL},
     {"(xor (shl x z) (shl y z)) -> (shl (xor x y) z)", NULL},
