@@ -12,9 +12,10 @@ static Statement *find_out(Program *program) {
     return uir_find_statement(program, text_of("out"));
 }
 
-// An error about the source as a whole.
+// An error about the source as a whole, which takes the place of any others.
 static UirStatus refuse(UirResult *result, const char *code, const char *message) {
-    diagnostic_report(&result->diagnostics, code, (Span){0}, "%s", message);
+    result->diagnostics.items[0] = (Diagnostic){.code = code, .message = message};
+    result->diagnostics.count = 1;
     return UIR_INVALID;
 }
 
@@ -46,8 +47,7 @@ static void report_limit(UirResult *result, const char *code, const char *what, 
     snprintf(result->limit_message, sizeof result->limit_message,
              "The %s limit of %zu %s was exceeded", what, round ? bytes >> 20 : bytes,
              round ? "MB" : "bytes");
-    result->diagnostics.items[0] = (Diagnostic){.code = code, .message = result->limit_message};
-    result->diagnostics.count = 1;
+    refuse(result, code, result->limit_message);
 }
 
 static UirStatus conclude(UirResult *result, UirLimits limits, UirStatus status) {

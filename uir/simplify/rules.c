@@ -27,6 +27,11 @@ static bool product_fits(const Match *match, char a, char b) {
     return magnitude(match, a) * magnitude(match, b) <= INT32_MAX;
 }
 
+static bool is_power_of_two(double number) {
+    int exponent;
+    return fabs(frexp(number, &exponent)) == 0.5;
+}
+
 // ---- Guards on integers
 
 static bool k_is_a_shift(const Match *match) {
@@ -114,6 +119,21 @@ static bool bits_are_disjoint(const Match *match) {
            high(match, 'y') < ldexp(1, facts_of(bound(match, 'x'))->trailing_zeros);
 }
 
+static bool k_shifts_left(const Match *match) {
+    return k_is_positive(match) && is_power_of_two(value(match, 'k'));
+}
+
+static bool k_has_a_bit_below_x(const Match *match) {
+    return facts_of(bound(match, 'k'))->trailing_zeros <
+           facts_of(bound(match, 'x'))->trailing_zeros;
+}
+
+// Wrapping does not change whether a power of two divides a sum.
+static bool k_is_a_factor_of_x(const Match *match) {
+    return k_shifts_left(match) && facts_of(bound(match, 'k'))->trailing_zeros <=
+                                       facts_of(bound(match, 'x'))->trailing_zeros;
+}
+
 // ---- Guards on floats
 
 static bool x_and_y_are_exact(const Match *match) {
@@ -139,11 +159,6 @@ static bool k_is_finite_and_positive(const Match *match) {
 
 static bool k_is_finite_and_large(const Match *match) {
     return k_is_finite(match) && fabs(value(match, 'k')) >= 1;
-}
-
-static bool is_power_of_two(double number) {
-    int exponent;
-    return fabs(frexp(number, &exponent)) == 0.5;
 }
 
 // Scaling up by a power of two is exact until it overflows, and then the whole product does too.
@@ -248,6 +263,8 @@ const RuleText uir_reduction_rules[] = {
     {"(i32 (f32 x)) -> x", x_and_y_are_exact},
     {"(i32 (f32 (i32 f))) -> (i32 f)", NULL},
     {"(i32 (bool x)) -> x", x_is_a_bit},
+    {"(bool (add x k)) -> true", k_has_a_bit_below_x},
+    {"(bool (xor x k)) -> true", k_has_a_bit_below_x},
     {"(bool (mul x k)) -> (bool x)", k_is_odd},
     {"(bool (mul f k)) -> (bool f)", k_is_finite_and_large},
 
@@ -287,6 +304,7 @@ const RuleText uir_alternative_rules[] = {
     {"(mul (add x k) l) -> (add (mul x l) (mul k l))", NULL},
     {"(add (shl x z) (shl y z)) -> (shl (add x y) z)", NULL},
     {"(xor (shl x z) (shl y z)) -> (shl (xor x y) z)", NULL},
+    {"(xor (mul x k) (mul y k)) -> (mul (xor x y) k)", k_shifts_left},
     {"(mul (shl x z) y) -> (shl (mul x y) z)", NULL},
     {"(shl (mul x y) z) -> (mul (shl x z) y)", NULL},
     {"(shl (shl x y) z) -> (shl x (add y z))", shifts_add_up},
@@ -322,6 +340,7 @@ const RuleText uir_alternative_rules[] = {
     {"(where (cmplt x y) true (cmplt y x)) -> (bool (xor x y))", NULL},
     {"(bool (add x (mul y -1))) -> (bool (xor x y))", NULL},
     {"(bool (xor (add x z) (add y z))) -> (bool (xor x y))", NULL},
+    {"(bool (mod (add x y) k)) -> (bool (mod y k))", k_is_a_factor_of_x},
     {"(bool (xor (add x y) x)) -> (bool y)", NULL},
     {"(bool (xor (add x k) l)) -> (bool (xor x (add l (mul k -1))))", NULL},
     {"(where (cmplt x y) (cmplt z y) false) -> (cmplt (max x z) y)", NULL},
