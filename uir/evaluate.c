@@ -3,6 +3,8 @@
 // that depends on no param has the same value in every frame, and is computed once.
 #include "uir/evaluate.h"
 
+#include <assert.h>
+
 #include "uir/scalar.h"
 
 // A scalar's bits, or the number of a vector's tuple.
@@ -151,6 +153,7 @@ static bool run_param(Machine *machine, const Node *node) {
 
 static Value element_of(const Machine *machine, const Node *node, uint32_t index) {
     Value value = value_of(machine, node);
+    assert(!node->type.length || (machine->tuples.items && value < machine->tuples.count));
     return node->type.length ? machine->tuples.items[value]->words[index] : value;
 }
 

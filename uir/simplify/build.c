@@ -1,5 +1,7 @@
 #include "uir/simplify/simplifier.h"
 
+#include <assert.h>
+
 enum { MAX_DEPTH = 24, STEPS_FOR_A_NEW_NODE = 8 };
 
 static void gather_facts(const Node *node, Facts *operands) {
@@ -24,8 +26,14 @@ static Node *intern(Simplifier *s, NodeKey key) {
     return node;
 }
 
+// Only a node with many sources can fail to fit.
+static Node *certain(Node *small) {
+    assert(small);
+    return small;
+}
+
 Node *uir_constant(Simplifier *s, Dtype dtype, uint32_t bits) {
-    return intern(s, (NodeKey){.op = UOP_CONST, .type = {dtype, 0}, .arg = bits});
+    return certain(intern(s, (NodeKey){.op = UOP_CONST, .type = {dtype, 0}, .arg = bits}));
 }
 
 Node *uir_integer(Simplifier *s, int64_t value) {
@@ -85,7 +93,7 @@ static Node *build(Simplifier *s, NodeKey key) {
 }
 
 Node *uir_build(Simplifier *s, Uop op, Dtype dtype, Node *const *operands) {
-    return build(s, (NodeKey){op, {dtype, 0}, 0, uir_ops[op].arity, operands});
+    return certain(build(s, (NodeKey){op, {dtype, 0}, 0, uir_ops[op].arity, operands}));
 }
 
 Node *uir_build_list(Simplifier *s, Uop op, const Nodes *sources) {

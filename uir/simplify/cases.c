@@ -120,18 +120,21 @@ void uir_propose_cases(Simplifier *s, Node *node) {
 
 // Arms that differ in one operand become one operation on a choice. Both arms were evaluated, so
 // that operation cannot fail.
-static void hoist(Simplifier *s, Node *condition, Node *a, Node *const *others) {
+static void hoist(Simplifier *s, Node *condition, Node *a, const Node *b, bool swapped) {
     Node *sources[UOP_MAX_ARITY] = {0};
     uint32_t differences = 0, at = 0;
     for (uint32_t i = 0; i < a->count; i++)
-        if ((sources[i] = a->sources[i]) != others[i]) {
+        if ((sources[i] = a->sources[i]) != b->sources[i ^ swapped]) {
             differences++;
             at = i;
         }
-    if (differences != 1 || !type_equal(a->sources[at]->type, others[at]->type) ||
-        others[at]->type.length || (a->op == UOP_CALL && at == 0))
+    if (differences != 1)
         return;
-    sources[at] = uir_where(s, condition, sources[at], others[at]);
+    Node *other = b->sources[at ^ swapped];
+    if (!type_equal(a->sources[at]->type, other->type) || other->type.length ||
+        (a->op == UOP_CALL && at == 0))
+        return;
+    sources[at] = uir_where(s, condition, a->sources[at], other);
     uir_propose(s, uir_rebuild(s, a, sources));
 }
 
@@ -141,7 +144,7 @@ void uir_propose_hoisting(Simplifier *s, Node *node) {
     Node *a = node->sources[1], *b = node->sources[2];
     if (a->op != b->op || a->count != b->count || a->count > UOP_MAX_ARITY)
         return;
-    hoist(s, node->sources[0], a, b->sources);
+    hoist(s, node->sources[0], a, b, false);
     if (uir_ops[a->op].commutative)
-        hoist(s, node->sources[0], a, (Node *[UOP_MAX_ARITY]){b->sources[1], b->sources[0]});
+        hoist(s, node->sources[0], a, b, true);
 }
