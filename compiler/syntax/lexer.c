@@ -177,10 +177,16 @@ static bool read_int(Text digits, int64_t *value) {
     return true;
 }
 
-// `4.` or `.5`, which ends here.
+// `4.`, `.5` or the end of `pair.0`, which ends here.
 static void refuse_bare_point(Lexer *lexer, Token *token) {
     Text number = text_since(lexer, token->span.start);
     bool leading = number.data[0] == '.';
+    if (leading && token->span.start && is_letter(number.data[-1])) {
+        refuse(lexer, token, token->span.start,
+               (LexError){"unexpected-character", "Unexpected character: `.`",
+                          "take a tuple apart with a pattern: `let (a, b) = pair in …`", false});
+        return;
+    }
     const char *hint = number.size >= SHORT_NUMBER ? NULL
                        : leading ? arena_format(lexer->arena, "write `0%.*s`", TEXT_ARG(number))
                                  : arena_format(lexer->arena, "write `%.*s0`", TEXT_ARG(number));

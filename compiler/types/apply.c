@@ -1,4 +1,5 @@
 // Runs of pieces, such as `f v[0] (x)`: which brackets are subscripts, and what calls what.
+#include "compiler/syntax/lexer.h"
 #include "compiler/syntax/parser.h"
 #include "compiler/types/checker.h"
 
@@ -94,10 +95,26 @@ static bool attach_operands(Checker *checker, Expr *builtin, const Link *argumen
     return true;
 }
 
+static bool is_spelt_as_builtin(Text name) {
+    for (int i = 0; i < BUILTIN_COUNT; i++)
+        if (text_equal(name, text_of(builtin_name((Builtin)i))))
+            return true;
+    return false;
+}
+
 static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *callee,
-                                   const Link *argument) {
+                                   Span callee_span, const Link *argument) {
+    Text written = lexer_text_at(checker->source, callee_span);
     bool is_literal = argument->operand->kind == EXPR_TENSOR;
-    if (is_literal && callee->kind == TYPE_TENSOR)
+    bool is_number = callee->kind == TYPE_INT || callee->kind == TYPE_FLOAT;
+    if (argument->parenthesised && is_spelt_as_builtin(written))
+        REPORT_HINT(checker, error, "the program's own `%.*s` hides the builtin here; rename it",
+                    TEXT_ARG(written));
+    else if (is_number && argument->span.start == callee_span.end && !argument->parenthesised &&
+             argument->operand->kind == EXPR_NAME)
+        REPORT_HINT(checker, error,
+                    "a number is decimal, with no `_` or suffix, and a product needs its `*`");
+    else if (is_literal && callee->kind == TYPE_TENSOR)
         REPORT_HINT(checker, error, "%s",
                     argument->touches ? "an index is an int; `int(x)` makes one from a float"
                                       : "a subscript has no space before its `[`");
@@ -161,7 +178,7 @@ static Type *check_argument(Checker *checker, Type *callee, Span callee_span, co
     if (callee->kind != TYPE_FUNCTION) {
         if (callee->kind != TYPE_ERROR)
             explain_extra_argument(checker, report_not_function(checker, callee_span, callee),
-                                   callee, argument);
+                                   callee, callee_span, argument);
         // Brackets may have been meant as a subscript or a shape, and then hold ints.
         if (argument->operand->kind != EXPR_TENSOR)
             check_expr(checker, argument->operand);
