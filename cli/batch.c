@@ -195,6 +195,10 @@ static ExitStatus use_program(const Options *options, const char *name, Text pro
 ExitStatus batch_run(const Options *options) {
     if (options->expression)
         return use_program(options, "<expression>", text_of(options->expression));
+    if (has_suffix(options->input, ".uir")) {
+        report_failure("a .uir program is not Bagl; try uirc run %s", options->input);
+        return EXIT_MISUSE;
+    }
     const char *name = file_is_standard(options->input) ? "<stdin>" : options->input;
     Buffer file = {.limit = SOURCE_MAX_SIZE};
     int error = file_read(options->input, &file);

@@ -105,6 +105,10 @@ static bool set_input(Options *options, int count, char **files) {
            REFUSE("no file given; try baglc --help");
 }
 
+static bool has_dump(const Options *options) {
+    return memchr(options->dump, true, sizeof options->dump);
+}
+
 static bool flags_agree(const Options *options) {
     bool from_stdin = file_is_standard(options->input);
     if (options->check && (options->compile || options->run))
@@ -113,8 +117,8 @@ static bool flags_agree(const Options *options) {
         return REFUSE("the program has no file name, so -c needs -o OUTPUT");
     if (options->compile && options->args && !options->run)
         return REFUSE("--args is for a run, and is not compiled in: add -r, or leave it out");
-    if (file_is_standard(options->output) && (options->run || options->json))
-        return REFUSE("-o - takes standard output, so it cannot go with -r or --json");
+    if (file_is_standard(options->output) && (options->run || options->json || has_dump(options)))
+        return REFUSE("-o - takes standard output, so it cannot go with -r, --json or a --dump");
     if (from_stdin && options->args && strcmp(options->args, "@-") == 0)
         return REFUSE("standard input cannot hold both the program and --args");
     return true;

@@ -41,10 +41,11 @@ static bool starts_with_word(const char *line, const char *word) {
            line[size] != '_' && line[size] != '\'';
 }
 
-// A file's next line can be seen in advance: if it is indented, or could start nothing, it goes on
-// with the entry even though that looks finished.
+// A file's next line can be seen in advance: if it is indented, or starts with an operator, it goes
+// on with the entry even though that looks finished.
 static bool continues_entry(const char *line) {
-    return strchr(" \t\r\n+*/<>=&|", line[0]) || starts_with_word(line, "in");
+    return strchr(" \t\r\n+*/%<>=&|", line[0]) || strncmp(line, "- ", 2) == 0 ||
+           strncmp(line, "!=", 2) == 0 || starts_with_word(line, "in");
 }
 
 static void evaluate_each(Session *session, const char *path, Text file) {

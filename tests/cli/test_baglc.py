@@ -186,6 +186,8 @@ class OtherInputs(BaglcCase):
             (["--check", "-r", "square.bagl"], "--check"),
             (["-c", "--args", "[1]", "square.bagl"], "--args"),
             (["-o", "-", "--json", "square.bagl"], "standard output"),
+            (["-o", "-", "--dump-ir", "square.bagl"], "standard output"),
+            (["sum.uir"], "uirc run sum.uir"),
             (["-", "--args", "@-"], "standard input"),
             (["--json"], "no file"),
             (["--check"], "no file"),

@@ -302,6 +302,16 @@ class Commands(ReplCase):
         self.assertEqual(re.findall(r"--> (.*)", errors),
                          ["lib.bagl:8:11", "lib.bagl:6:1", "<stdin>:3:1"])
 
+    def test_load_joins_a_line_that_starts_with_an_operator(self):
+        self.write("lib.bagl", "let a = 9\n- 2\nlet b = a\n% 4\nlet c = b\n!= 3\n-a\n")
+        self.assert_session("""
+            > :load lib.bagl
+            a = 7 : int
+            b = 3 : int
+            c = false : bool
+            = -7 : int
+            """)
+
     def test_load_what_is_not_a_program(self):
         self.assert_prints(["-c", "square.bagl"], "")
         self.assert_session("""
