@@ -10,12 +10,16 @@
 // The most bytes of a body, or of a reply, that are dealt with in a hurry.
 enum { QUICK_SIZE = 8 << 10 };
 
-enum { BASE_MEMORY = 48 << 20, MEMORY_PER_BODY_BYTE = 58 };
+enum { HEAVY_BODY = 64 << 10, BASE_MEMORY = 48 << 20, MEMORY_PER_BODY_BYTE = 58 };
+
+// The simplifier's search can make a large graph from a small source.
+bool job_is_heavy(const Job *job) {
+    return job->input.body.size > HEAVY_BODY || job->kind == JOB_SIMPLIFY;
+}
 
 // For compiling or verifying. It never depends on the load, so neither does the answer.
 static size_t memory_for(const Job *job) {
-    bool heavy = job->request.program.size > JOB_HEAVY_BODY;
-    return BASE_MEMORY + (heavy ? MEMORY_PER_BODY_BYTE * job->body.limit : 0);
+    return BASE_MEMORY + (job_is_heavy(job) ? MEMORY_PER_BODY_BYTE * job->body.limit : 0);
 }
 
 static void fail_internally(Job *job, const char *cause) {

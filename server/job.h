@@ -6,9 +6,6 @@
 #include "server/cache.h"
 #include "server/request.h"
 
-// A job with a larger body may take far more memory to prepare.
-enum { JOB_HEAVY_BODY = 64 << 10 };
-
 typedef enum { JOB_RUN, JOB_CHECK, JOB_COMPILE, JOB_SIMPLIFY } JobKind;
 
 // What a job needs next.
@@ -38,6 +35,9 @@ typedef struct {
     Response response;
     JobAnswer answer;
 } Job;
+
+// Whether preparing it may take far more memory than usual.
+bool job_is_heavy(const Job *job);
 
 // With `hurry`, a step does its work only if that takes microseconds and never waits. Otherwise it
 // leaves `step` as it is, to be called again without.

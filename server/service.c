@@ -8,7 +8,7 @@
 #include "sandbox/clock.h"
 #include "server/log.h"
 
-// Large bodies wait in a lane of their own, which may take only some of the threads. Small requests
+// Heavy jobs wait in a lane of their own, which may take only some of the threads. Small requests
 // so keep LIGHT_THREADS to themselves, and the largest memory needs are few at a time.
 // docs/security.md derives the bound on memory from these.
 enum {
@@ -49,7 +49,7 @@ static Quota *quota_of(Service *service, const Task *task) {
 }
 
 static bool is_heavy(const Task *task) {
-    return task->job.step == JOB_PREPARE && task->job.input.body.size > JOB_HEAVY_BODY;
+    return task->job.step == JOB_PREPARE && job_is_heavy(&task->job);
 }
 
 // A run that has only to be written out goes first, since it frees more than it takes.
