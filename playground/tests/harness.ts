@@ -44,7 +44,11 @@ async function serve(listener: RequestListener): Promise<Server> {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}${PREFIX}`;
-  return { url, close: () => server.close().closeAllConnections() };
+  const close = (): void => {
+    server.close();
+    server.closeAllConnections();
+  };
+  return { url, close };
 }
 
 export function startProxy(target: Server): Promise<Server> {
