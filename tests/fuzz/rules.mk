@@ -3,15 +3,17 @@
 
 .PHONY: fuzz fuzzers test-fuzz
 
-ALL_FUZZ_TARGETS = compiler bytecode request reply
+ALL_FUZZ_TARGETS = compiler bytecode request reply uir
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
-FUZZ_NEEDS = $(BUILD_NEEDS) clang=command:clang llvm=command:llvm-symbolizer \
+FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
+    llvm=command:llvm-symbolizer \
     libclang-rt-dev=file:$(shell clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer-$(shell uname -m).a
 
 FUZZ_USES_compiler = compiler
 FUZZ_USES_request = server
 FUZZ_USES_reply = server
+FUZZ_USES_uir = uir
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
 $(BUILD)/fuzz-%: $$(call fuzz_parts,$$*)
@@ -26,9 +28,10 @@ $(BUILD)/tests/seeds: $$(call fuzz_parts,seeds) $$(call archives,server cli)
 
 SEED_PROGRAMS = $(sort $(shell find tests/lang examples -name '*.bagl'))
 
-$(BUILD)/seeds/made: $(BUILD)/tests/seeds $(SEED_PROGRAMS)
+$(BUILD)/seeds/made: $(BUILD)/tests/seeds $(SEED_PROGRAMS) $(wildcard uir/examples/* tests/uir/*)
 	@rm -rf $(@D) && mkdir -p $(ALL_FUZZ_TARGETS:%=$(@D)/%)
 	@$< $(@D) $(SEED_PROGRAMS)
+	@tests/fuzz/uir-seeds $(@D)/uir
 	@touch $@
 
 fuzzers: $(FUZZ_TARGETS:%=$(BUILD)/fuzz-%) $(BUILD)/seeds/made

@@ -10,7 +10,8 @@
 #include "tests/fuzz/fuzz.h"
 
 // Nested calls can take exponential time, and uir_run has no clock.
-enum { MOST_CALLS = 10, MOST_SLOTS = 4, LONGEST_VECTOR = 8, TRIALS = 4 };
+enum { MOST_CALLS = 10, MOST_SLOTS = 10, LONGEST_VECTOR = 8, TRIALS = 4 };
+#define ARGUMENTS "%zz0 %zz1 %zz2 %zz3 %zz4 %zz5 %zz6 %zz7 %zz8 %zz9"
 
 static const UirLimits limits = {.memory_bytes = FUZZ_MEMORY, .output_bytes = FUZZ_OUTPUT};
 
@@ -66,7 +67,7 @@ static void add_original(Buffer *out, Text source, const UirResult *checked, con
         char *name = (char *)buffer_text(out).data + binding->span.start, slot[2];
         if (strcmp(binding->type, "void") == 0)
             name[*name == '%' ? 0 : -1] = '#';
-        else if (sscanf(name, "%*[^=]= param %1[0-3]", slot) == 1)
+        else if (sscanf(name, "%*[^=]= param %1[0-9]", slot) == 1)
             types[slot[0] - '0'] = binding->type;
     }
 }
@@ -79,16 +80,16 @@ static void add_renamed(Buffer *out, Text source) {
 }
 
 static void compare(Text source, const UirResult *checked, Text simplified, uint64_t *state) {
-    const char *types[MOST_SLOTS] = {"i32", "i32", "i32", "i32"};
+    const char *types[MOST_SLOTS] = {0};
     Buffer both = {0};
     add_original(&both, source, checked, types);
     for (size_t slot = 0; slot < MOST_SLOTS; slot++)
-        add_argument(&both, slot, types[slot], state);
-    buffer_add_string(&both, "%zzold = call %out %zz0 %zz1 %zz2 %zz3\n"
+        add_argument(&both, slot, types[slot] ? types[slot] : "i32", state);
+    buffer_add_string(&both, "%zzold = call %out " ARGUMENTS "\n"
                              "%zzruns = assert %zzold %zzold\n");
     if (run(buffer_text(&both)) == UIR_OK) {
         add_renamed(&both, simplified);
-        buffer_add_string(&both, "\n%zznew = call %zz_out %zz0 %zz1 %zz2 %zz3\n"
+        buffer_add_string(&both, "\n%zznew = call %zz_out " ARGUMENTS "\n"
                                  "%zzsame = assert %zzold %zznew\n");
         // Reciprocals tell 0.0 from -0.0, as assert does not.
         if (strcmp(checked->type, "f32") == 0)
