@@ -5,8 +5,8 @@
 
 TEST_NEEDS += strace=command:strace systemd=command:systemd-analyze
 LINT_NEEDS += nodejs=command:node npm=command:npm
-IMAGE_NEEDS = buildah=command:buildah debootstrap=command:debootstrap libcap2-bin=command:capsh \
-    iproute2=command:ip python3=command:python3 curl=command:curl
+IMAGE_NEEDS = $(TEST_NEEDS) buildah=command:buildah debootstrap=command:debootstrap \
+    libcap2-bin=command:capsh iproute2=command:ip
 
 suites: test-deploy
 linters: lint-manifests
@@ -21,6 +21,7 @@ test-deploy: $(BUILD)/bagld $(BUILD)/bagl-worker
 
 test-image:
 	@$(PACKAGES) install $(IMAGE_NEEDS)
+	@$(MAKE) $(BUILD)/flags
 	deploy/tests/build-image $(BUILD)/image
 	deploy/tests/run $(BUILD) test_image
 

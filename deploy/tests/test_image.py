@@ -11,6 +11,8 @@ from unittest import mock
 from harness import BUILD, PATIENCE, Call, Case, children, process_facts, wait_for
 from workload import exercise
 
+URL = "http://127.0.0.1:8080"
+
 # It runs in new mount, process and network namespaces. The last keeps the image's own address,
 # which is every interface's, to loopback.
 ENTER = """
@@ -82,7 +84,7 @@ class ImageTest(Case):
 
     def send(self, route, body=None):
         with mock.patch.dict(os.environ, PATH=f"{self.folder}:{os.environ['PATH']}"):
-            return Call("http://127.0.0.1:8080" + route, body).reply()
+            return Call(URL + route, body).reply()
 
     def execute(self, *command):
         user, group = self.config["User"].split(":")
@@ -102,7 +104,8 @@ class ImageTest(Case):
     def test_it_has_the_playground(self):
         self.start_container()
         script = re.search(r'<script[^>]* src="\.?/?([^"]+)"', self.send("/").body.decode())
-        self.assertEqual(self.send("/" + script[1]).code, 200)
+        fetched = self.execute("busybox", "wget", "-Y", "off", "-O", "-", f"{URL}/{script[1]}")
+        self.assertIn("cm-editor", fetched.stdout)
 
     def test_the_health_check_passes(self):
         self.start_container()
