@@ -217,7 +217,15 @@ static Statement *parse_statement(Parser *parser) {
     return statement;
 }
 
-// A comment may hold any UTF-8, and a statement only visible ASCII and blanks.
+static bool is_before_statement(const Parser *parser, uint32_t at, uint32_t line_end) {
+    do
+        at++;
+    while (at < line_end && is_blank(parser->text.data[at]));
+    return at < line_end && parser->text.data[at] == '%';
+}
+
+// A comment may hold any UTF-8, and a statement only visible ASCII and blanks. But where a lone CR
+// was meant to end a comment, the statements after it must not be skipped in silence.
 static bool check_characters(Parser *parser, uint32_t line_end) {
     for (uint32_t at = parser->at, size = 1; at < line_end; at += size) {
         uint32_t code = (unsigned char)parser->text.data[at];
@@ -225,6 +233,9 @@ static bool check_characters(Parser *parser, uint32_t line_end) {
         if (!size)
             return FAIL(parser, "invalid-encoding", ((Span){at, at + 1}),
                         "The source is not UTF-8");
+        if (code == '\r' && (at < parser->end || is_before_statement(parser, at, line_end)))
+            return FAIL(parser, "syntax-error", ((Span){at, at + 1}),
+                        "A carriage return (U+000D) alone does not end a line: use LF or CRLF");
         if (at < parser->end && code != '\t' && (code < ' ' || code > '~'))
             return FAIL(parser, "syntax-error", ((Span){at, at + size}),
                         "Unexpected character U+%04X", code);

@@ -113,6 +113,12 @@ class Run(unittest.TestCase):
         self.assertEqual(uirc("run", b"# \xff"),
                          (2, "", "invalid: line 1: The source is not UTF-8\n"))
 
+    def test_a_lone_carriage_return_hides_no_statement(self):
+        for source in ("# one\r# two\r\r\t%t = assert 1 2\r", "# one\r%t = assert 1 2\n",
+                       "%a = const 1 # one\r%t = assert %a 2", "%a = const 1\r%t = assert %a 2"):
+            self.refused(source, 1, "carriage return")
+        self.passes("# 50%\rdone\r\r\n%t = assert 1 1\r")
+
     def test_long_programs(self):
         def chain(length, step):
             return "".join(step.format(i + 1, i) for i in range(length))
