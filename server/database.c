@@ -27,14 +27,15 @@ static const char foreign[] = "it is another program's database";
 typedef enum { OWNER_UNKNOWN, OWNER_US, OWNER_OTHER, OWNER_NO_DATABASE } Owner;
 
 // SQLite cannot be asked: it reads nothing from a damaged file, and it writes to a sound one that
-// has an unfinished journal.
+// has an unfinished journal. The size is taken first, since another daemon that is making the file
+// marks it before it grows.
 static Owner owner_of(const char *path) {
     char header[APPLICATION_ID_OFFSET + sizeof(uint32_t)] = {0};
     struct stat facts;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return OWNER_UNKNOWN;
-    bool has_bytes = read(file, header, sizeof header) > 0 && fstat(file, &facts) == 0;
+    bool has_bytes = fstat(file, &facts) == 0 && read(file, header, sizeof header) > 0;
     close(file);
     if (!has_bytes)
         return OWNER_UNKNOWN;

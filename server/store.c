@@ -41,7 +41,7 @@ struct Store {
     uint64_t size_limit, wal_limit; // the first without the second
     sqlite3 *db;                    // NULL only for lack of memory
     sqlite3_stmt *statements[STATEMENT_COUNT];
-    bool damaged;
+    bool damaged, wal_is_full;
     int64_t reopen_at, reopened_at, paused_until;
     unsigned locked_writes; // in a row
     const char *last_problem;
@@ -75,11 +75,20 @@ static bool succeeded(Store *store, int result) {
     return false;
 }
 
+// A reader with a transaction open, such as a backup, prevents this for as long as it likes.
+static int empty_wal(Store *store) {
+    int result =
+        sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    store->wal_is_full = result != SQLITE_OK;
+    return result;
+}
+
 // It takes the place of SQLite's own checkpoints, which leave the WAL as large as it ever was.
 static int bound_wal(void *context, sqlite3 *db, const char *name, int pages) {
-    const Store *store = context;
+    (void)db, (void)name;
+    Store *store = context;
     if ((uint64_t)pages * PAGE_SIZE > store->wal_limit)
-        sqlite3_wal_checkpoint_v2(db, name, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        empty_wal(store);
     return SQLITE_OK;
 }
 
@@ -269,7 +278,9 @@ static bool begin(Store *store) {
     int64_t now = clock_now();
     if (!is_usable(store) || now < store->paused_until || sqlite3_db_readonly(store->db, "main"))
         return false;
-    int result = execute(store, "BEGIN IMMEDIATE");
+    int result = store->wal_is_full ? empty_wal(store) : SQLITE_OK;
+    if (result == SQLITE_OK)
+        result = execute(store, "BEGIN IMMEDIATE");
     store->locked_writes = result == SQLITE_BUSY ? store->locked_writes + 1 : 0;
     if (store->locked_writes >= LOCKED_WRITES_BEFORE_PAUSE)
         store->paused_until = now + RETRY_INTERVAL;

@@ -162,6 +162,18 @@ class Cache(Case):
         self.assert_value(daemon.run(bulky(1), optimize=False), 1, cached=False)
         self.assertGreater(daemon.metrics()["cache_evictions_total"], 10)
 
+    def test_a_reader_that_stays_does_not_make_the_files_outgrow_the_limit(self):
+        daemon = self.start("--cache-mb", "1")
+        with self.connect() as database:
+            database.executescript("BEGIN; SELECT count(*) FROM programs")
+            for number in range(30):
+                self.assert_value(daemon.run(bulky(number), optimize=False), number)
+            self.assertLessEqual(self.size_on_disk(), 2**20)
+        self.assertIn("locked", daemon.log)
+        before, numbers = self.count_programs(), iter(range(10**6))
+        wait_for(lambda: daemon.run(str(next(numbers))) and self.count_programs() > before,
+                 "a write")
+
     def test_a_lowered_limit_holds_from_the_start(self):
         daemon = self.start()
         for number in range(35):
