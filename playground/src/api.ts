@@ -78,6 +78,11 @@ export interface Backend {
   ask(route: Route, request: Request, signal: AbortSignal): Promise<Answer>;
 }
 
+/** Whether a .uir program has an assert outside its comments. */
+export function hasAssertion(source: string): boolean {
+  return /^[^#=\n]*=[ \t]*assert\s/m.test(source);
+}
+
 export function refusal(status: string, message: string): Answer {
   return { ok: false, status, message };
 }

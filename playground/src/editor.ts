@@ -1,9 +1,15 @@
 // A CodeMirror editor that has its text checked as it changes.
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+import {
+  defaultKeymap,
+  history,
+  historyKeymap,
+  invertedEffects,
+  isolateHistory,
+} from "@codemirror/commands";
 import { bracketMatching, syntaxTree } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Extension } from "@codemirror/state";
+import { EditorState, StateEffect, type Extension } from "@codemirror/state";
 import {
   EditorView,
   hoverTooltip,
@@ -21,12 +27,27 @@ import { grammars, highlighting } from "./syntax";
 
 const CHECK_DELAY_MS = 250;
 
+interface ArgsChange {
+  before: string;
+  after: string;
+}
+
+/** The args that came with a whole program are in the history, so that undo restores both. */
+const changeArgs = StateEffect.define<ArgsChange>();
+const undoableArgs = invertedEffects.of(({ effects }) =>
+  effects
+    .filter((effect) => effect.is(changeArgs))
+    .map(({ value }) => changeArgs.of({ before: value.after, after: value.before })),
+);
+
 export interface EditorOptions {
   backend: Backend;
   label: string;
   source: string;
   numbered?: boolean;
   onRun(): void;
+  /** Before onChange, when a replacement, or its undoing, brings other args. */
+  onArgs?(args: string): void;
   onChange?(): void;
   /** Only ever with an answer about the present text. */
   onCheck?(answer: Answer): void;
@@ -62,15 +83,17 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  /** Undo brings the old text back, unless the language changes. */
-  replace(source: string, language = this.language): void {
-    if (language !== this.language) {
-      this.language = language;
-      this.view.setState(this.stateOf(source));
-      this.changed();
-      return;
-    }
+  /** Starts a new history, since undo must not lead to text in another language. */
+  restart(source: string, language: Language): void {
+    this.language = language;
+    this.view.setState(this.stateOf(source));
+    this.changed();
+  }
+
+  /** Undo brings the old text and args back. */
+  replace(source: string, args?: ArgsChange): void {
     this.view.dispatch({
+      effects: args && changeArgs.of(args),
       changes: { from: 0, to: this.view.state.doc.length, insert: source },
       selection: { anchor: 0 },
       annotations: isolateHistory.of("full"),
@@ -170,6 +193,7 @@ export class Editor {
       highlighting,
       editorTheme,
       history(),
+      undoableArgs,
       bracketMatching(),
       closeBrackets(),
       this.keys(),
@@ -178,6 +202,8 @@ export class Editor {
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": this.options.label }),
       EditorView.updateListener.of((update) => {
+        for (const effect of update.transactions.flatMap(({ effects }) => effects))
+          if (effect.is(changeArgs)) this.options.onArgs?.(effect.value.after);
         if (update.docChanged) this.changed();
         else if (update.selectionSet) this.options.onCursor?.();
       }),

@@ -70,7 +70,7 @@ export class Runner {
   private view(program: Program, route: Route, answer: Answer): Child[] {
     if (answer.ok && route === "simplify")
       return simplifiedView(answer, () => this.editor.replace(answer.source ?? ""));
-    if (answer.ok && program.language === "uir") return assertionsView(answer);
+    if (answer.ok && program.language === "uir") return assertionsView(answer, program.source);
     return answerView(answer, {
       select: (span) => this.editor.select(rangesIn(program.source)(span)),
       retry: () => void this.run(program, route),

@@ -1,5 +1,6 @@
 // The playground proper: the editor with its controls, and the results beside it.
 import {
+  hasAssertion,
   refuseArgs,
   type Answer,
   type Backend,
@@ -28,7 +29,7 @@ function explain(error: unknown): string {
 
 /** To run a .uir program that asserts nothing would show nothing. */
 function routeFor({ language, source }: Program): Route {
-  return language === "uir" && !/=\s*assert\s/.test(source) ? "simplify" : "run";
+  return language === "uir" && !hasAssertion(source) ? "simplify" : "run";
 }
 
 export class Workbench {
@@ -49,6 +50,7 @@ export class Workbench {
       source: (loadDraft("bagl") ?? starter("bagl")).source,
       numbered: true,
       onRun: () => this.run(),
+      onArgs: (args) => (this.args.value = args),
       onChange: () => this.edited(),
       onCheck: (answer) => this.checked(answer),
       onCursor: () => this.showStatus(),
@@ -127,11 +129,13 @@ export class Workbench {
   private show({ language, source, args }: Program): void {
     this.showing = true;
     // By way of that language's draft, so that undo leads back to it.
-    if (language !== this.editor.language)
-      this.editor.replace(loadDraft(language)?.source ?? source, language);
-    this.editor.replace(source);
+    if (language !== this.editor.language) {
+      const draft = loadDraft(language) ?? { source, args };
+      this.editor.restart(draft.source, language);
+      this.args.value = draft.args;
+    }
+    this.editor.replace(source, { before: this.args.value, after: args });
     this.showing = false;
-    this.args.value = args;
     this.languages.value = language;
     byId("simplify").hidden = language !== "uir";
     byId("args-row").hidden = language !== "bagl";
@@ -202,7 +206,7 @@ export class Workbench {
   }
 
   private async copyCurl(): Promise<void> {
-    const address = this.backend.address?.("run");
+    const address = this.backend.address?.(routeFor(this.program));
     const refused = refuseArgs(this.program.args);
     if (!address || refused) return toast(refused?.message ?? "");
     const done = token.read() ? "Command copied. It holds your access token." : "Command copied.";

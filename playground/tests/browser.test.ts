@@ -129,6 +129,17 @@ test("large and extreme vectors are drawn in bounded space", () =>
     await playground.sees("#result td", "199999.0");
   }));
 
+test("a range's ends are told apart, and no scale is made up", () =>
+  visit(browser, proxy.url, async (playground, page) => {
+    await playground.run("([[1.0, 1.0000001]], [1.0, 1.0000000000000002], [[1e999]])");
+    assert.deepEqual(await page.locator(".range span").allTextContents(), ["1.0000001", "1"]);
+    assert.deepEqual(await page.locator("figcaption").allTextContents(), [
+      "min 1, max 1.0000001",
+      "min 1.0, max 1.0000000000000002",
+      "1 not finite, marked in pink",
+    ]);
+  }));
+
 test("markup in a program stays text", () =>
   visit(browser, proxy.url, async (playground, page) => {
     const markup = "<img src=x onerror=alert(1)></pre><b>";
@@ -192,6 +203,46 @@ test("the gallery's examples run, and a second run is cached", () =>
     assert.match(await playground.result(), /cached/);
   }));
 
+test("undo after an example brings back the program and its args", () =>
+  visit(browser, proxy.url, async (playground, page) => {
+    await playground.write("fn x -> x", "[7]");
+    await page.click("#examples");
+    await page.getByRole("button", { name: "Fits a line" }).click();
+    const exampleArgs = await page.inputValue("#args");
+    assert.match(exampleArgs, /^\[\[0\.0/);
+    await page.focus("#editor .cm-content");
+    await page.keyboard.press("Control+z");
+    await page.keyboard.press("Control+y");
+    assert.equal(await page.inputValue("#args"), exampleArgs);
+    await page.keyboard.press("Control+z");
+    await page.reload();
+    assert.equal(await playground.source(), "fn x -> x");
+    assert.equal(await page.inputValue("#args"), "[7]");
+  }));
+
+// The example itself states only its type, since its value has 40,000 numbers.
+test("the gallery's Mandelbrot set matches one computed here", async () => {
+  const { source } = gallery().find(({ title }) => title.includes("Mandelbrot"))!.program;
+  const reply = await fetch(`${daemon.url}run`, {
+    method: "POST",
+    body: JSON.stringify({ source }),
+  });
+  const { value } = (await reply.json()) as { value: [[string, number], [string, number[][]]] };
+  const [[, area], [, picture]] = value;
+  assert.ok(Math.abs(area - 1.5271875) < 1e-9);
+  assert.equal(picture.flat().length, 200 * 200);
+  const cell = 2.5 / 200;
+  picture.forEach((row, i) =>
+    row.forEach((shade, j) => {
+      const [re, im] = [cell * (j + 0.5) - 2, cell * (i + 0.5) - 1.25];
+      let [x, y, steps] = [0, 0, 0];
+      for (; steps < 200 && x * x + y * y <= 4; steps++)
+        [x, y] = [x * x - y * y + re, 2 * x * y + im];
+      assert.ok(Math.abs(shade - (steps < 200 ? Math.log(steps) : 0)) < 1e-9, `[${i}, ${j}]`);
+    }),
+  );
+});
+
 test("the reference's examples can be edited and run", () =>
   visit(browser, `${proxy.url}#reference-tuples`, async (playground, page) => {
     const example = page.locator("#reference-tuples ~ .example").first();
@@ -249,6 +300,19 @@ test("the language menu runs and simplifies .uir", () =>
     await playground.sees(".cm-tooltip", "y: i32");
     await page.selectOption("#language", "bagl");
     assert.equal(await playground.source(), "123");
+  }));
+
+test(".uir without an assert claims no success, and its curl command simplifies", () =>
+  visit(browser, daemon.url, async (playground, page) => {
+    await page.selectOption("#language", "uir");
+    const source = "%x = param 0 dtype=i32\n%out = add %x 0 # %t = assert 1 2";
+    await playground.write(source);
+    await page.click("#run");
+    await playground.sees("#result", "has no assert");
+    const reply = execFileSync("sh", ["-c", await playground.copied("#curl")], {
+      encoding: "utf8",
+    });
+    assert.equal((JSON.parse(reply) as Answer).source, "%out = param 0 dtype=i32\n");
   }));
 
 test("nothing is wider than a phone", () =>

@@ -1,5 +1,5 @@
 // An answer, for a person to read: its value, or what went wrong.
-import type { Answer, Diagnostic, Note, Span } from "../api";
+import { hasAssertion, type Answer, type Diagnostic, type Note, type Span } from "../api";
 import { button, element, type Child } from "../dom";
 import { token } from "../storage";
 import { formatBytes, formatMilliseconds } from "./format";
@@ -125,7 +125,9 @@ export function answerView(answer: Answer, actions: Actions): Child[] {
   return [facts, output, ...successView(answer)];
 }
 
-export function assertionsView(answer: Answer): Child[] {
+export function assertionsView(answer: Answer, source: string): Child[] {
+  if (!hasAssertion(source))
+    return [element("p", { class: "hint" }, "The program has no assert, so nothing was run.")];
   return [element("p", { class: "success" }, "Every assertion holds"), usageView(answer)];
 }
 

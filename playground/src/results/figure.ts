@@ -1,6 +1,6 @@
 // A tensor: its picture, and its numbers a click away.
 import { element, fill } from "../dom";
-import { formatCount, formatFloat, formatLabel } from "./format";
+import { formatCount, formatFloat, formatRange } from "./format";
 import { heatMap } from "./heat-map";
 import { linePlot } from "./line-plot";
 import { extentOf, type Tensor } from "./tensor";
@@ -72,9 +72,9 @@ function numbers(elements: Float64Array, columns: number): HTMLElement {
 /** Of a vector, if there are no `columns`, or else a matrix. */
 function figure(elements: Float64Array, columns?: number): HTMLElement {
   const extent = extentOf(elements);
+  const [low, high] = formatRange(extent.low, extent.high, 6);
   const summary = [
-    extent.notFinite < elements.length &&
-      `min ${formatLabel(extent.low, 6)}, max ${formatLabel(extent.high, 6)}`,
+    extent.notFinite < elements.length && `min ${low}, max ${high}`,
     extent.notFinite > 0 && `${formatCount(extent.notFinite)} not finite, marked in pink`,
   ]
     .filter(Boolean)

@@ -26,6 +26,13 @@ export function formatLabel(value: number, digits = 15): string {
   return value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
 }
 
+/** The ends of a range, to `digits` digits or as many more as it takes to tell them apart. */
+export function formatRange(low: number, high: number, digits: number): [string, string] {
+  if (digits > 15) return [formatFloat(low), formatFloat(high)];
+  const ends: [string, string] = [formatLabel(low, digits), formatLabel(high, digits)];
+  return low === high || ends[0] !== ends[1] ? ends : formatRange(low, high, digits + 1);
+}
+
 export function formatCount(count: number): string {
   return count.toLocaleString("en");
 }

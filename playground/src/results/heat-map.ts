@@ -1,7 +1,7 @@
 // A matrix as a grid of colours, with row 0 at the top.
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
 import { element } from "../dom";
-import { formatCount, formatLabel } from "./format";
+import { formatCount, formatRange } from "./format";
 import { fractionOf, type Extent } from "./tensor";
 
 /** Along each side. A larger matrix is drawn in blocks. */
@@ -86,14 +86,15 @@ export function heatMap(
     scale.colour(scale.low === scale.high ? 0.5 : 1 - step / (LEGEND_STEPS - 1)),
   );
   legend.className = "legend";
+  const hasScale = extent.notFinite < elements.length;
   const ends = (count: number): string[] => [...new Set([0, count - 1])].map(formatCount);
   const map = element(
     "div",
     { class: "heat-map" },
     labels("rows", ...ends(rows)),
     cells,
-    legend,
-    labels("range", formatLabel(scale.high, 4), formatLabel(scale.low, 4)),
+    hasScale && legend,
+    hasScale && labels("range", ...formatRange(scale.low, scale.high, 4).reverse()),
     labels("columns", ...ends(columns)),
   );
   // Cells are square, unless that would leave a sliver.
