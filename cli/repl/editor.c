@@ -111,6 +111,13 @@ static void remember(Editor *editor, const char *line) {
         history(editor->history, &event, H_SAVE, buffer_text(&editor->history_path).data);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+// libedit copies the name and the help that EL_ADDFN is given, and never frees them.
+const char *__lsan_default_suppressions(void) {
+    return "leak:wcsdup";
+}
+#endif
+
 static void configure(Editor *editor) {
     EditLine *line = editor->line;
     el_set(line, EL_CLIENTDATA, editor);
