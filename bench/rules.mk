@@ -1,4 +1,4 @@
-.PHONY: bench-programs
+.PHONY: bench-programs bench-run
 
 BENCH_NEEDS = $(BUILD_NEEDS) python3=file:/usr/bin/python3 lua5.4=command:lua5.4 \
     luajit=command:luajit wrk=command:wrk time=file:/usr/bin/time \
@@ -19,4 +19,8 @@ bench-programs: $(BUILD)/baglc $(BUILD)/bagld $(BUILD)/bagl-worker $(BENCH_PEERS
 bench:
 	@$(PACKAGES) install $(BENCH_NEEDS)
 	@$(MAKE) $(JOBS) bench-programs
+	@$(MAKE) bench-run
+
+# A target of its own, because make expands a whole recipe before its first line installs OpenBLAS.
+bench-run:
 	@python3 bench/run.py --build $(BUILD) --blas $(call pkg,--variable=libdir $(OPENBLAS)) $(ARGS)
