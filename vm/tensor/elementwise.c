@@ -106,11 +106,49 @@ ALWAYS_INLINE Fault run_strip(const StripStep *step, size_t position) {
     }
 }
 
+// Only AVX-512 has the registers to hold a strip. Elsewhere the attempt is slower than storing it.
+bool elementwise_holds_strip(Opcode op) {
+    return HAS_AVX512 && (op == OP_TADD || op == OP_TSUB || op == OP_TMUL);
+}
+
+typedef double Vector __attribute__((vector_size(WIDEST_VECTOR * sizeof(double)), aligned(8)));
+
+#define EACH_VECTOR _Pragma("GCC unroll 8") for (size_t i = 0; i < STRIP / WIDEST_VECTOR; i++)
+
+// Runs arithmetic steps for as long as each hands on to the next, and returns the last. Storing a
+// strip costs more than adding two, so only that one stores.
+ALWAYS_INLINE const StripStep *run_arithmetic(const StripStep *step, size_t position) {
+    Vector held[STRIP / WIDEST_VECTOR];
+    const Vector *xs = (Vector *)strip_at(step->x, position);
+    EACH_VECTOR held[i] = xs[i];
+    for (bool holds_x = true;; step++) {
+        const Vector *other = (Vector *)strip_at(holds_x ? step->y : step->x, position);
+        if (step->op == OP_TMUL)
+            EACH_VECTOR held[i] *= other[i];
+        else if (step->op == OP_TADD)
+            EACH_VECTOR held[i] += other[i];
+        else if (holds_x)
+            EACH_VECTOR held[i] -= other[i];
+        else
+            EACH_VECTOR held[i] = other[i] - held[i];
+        if (!step->hands_on)
+            break;
+        holds_x = step[1].x.start == step->out.start;
+    }
+    Vector *out = (Vector *)strip_at(step->out, position);
+    EACH_VECTOR out[i] = held[i];
+    return step;
+}
+
 VECTORISED static Fault run_strips(const StripStep *steps, uint32_t *step_count, size_t count) {
     Fault earliest = FAULT_NONE;
     const StripStep *end = steps + *step_count;
     for (size_t position = 0; position < count; position += STRIP) {
         for (const StripStep *step = steps; step < end; step++) {
+            if (step->hands_on) {
+                step = run_arithmetic(step, position);
+                continue;
+            }
             Fault fault = run_strip(step, position);
             if (UNLIKELY(fault)) {
                 earliest = fault;

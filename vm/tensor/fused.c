@@ -114,6 +114,13 @@ typedef struct {
     _Alignas(64) double buffers[FUSION_MAX_STEPS][STRIP];
 } Pass;
 
+static bool hands_on(const FusionPlan *plan, uint32_t step) {
+    const FusionStep *next = &plan->steps[step + 1];
+    return plan->last_uses[plan->input_count + step] == step + 1 &&
+           elementwise_holds_strip(plan->steps[step].op) && elementwise_holds_strip(next->op) &&
+           next->operands[0] != next->operands[1];
+}
+
 // Here a float is repeated to fill a strip, so that each step needs only one loop.
 static void run_whole_strips(Pass *pass, size_t count) {
     const FusionPlan *plan = pass->plan;
@@ -131,8 +138,8 @@ static void run_whole_strips(Pass *pass, size_t count) {
         const FusionStep *step = &plan->steps[i];
         results[i] = i + 1 == plan->step_count ? (Track){pass->out->elements, SIZE_MAX}
                                                : (Track){pass->buffers[plan->buffers[i]], 0};
-        steps[i] =
-            (StripStep){step->op, tracks[step->operands[0]], tracks[step->operands[1]], results[i]};
+        steps[i] = (StripStep){step->op, tracks[step->operands[0]], tracks[step->operands[1]],
+                               results[i], hands_on(plan, i)};
     }
     pass->fault = elementwise_run_strips(steps, &pass->steps_to_run, count);
 }

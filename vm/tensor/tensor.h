@@ -9,8 +9,10 @@
 // Compiles a loop for each width of vector, to be chosen when the program starts.
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#define HAS_AVX512 __builtin_cpu_supports("avx512f")
 #else
 #define VECTORISED
+#define HAS_AVX512 false
 #endif
 
 // ---- tensor.c
@@ -91,7 +93,11 @@ typedef struct {
 typedef struct {
     Opcode op;
     Track x, y, out;
+    bool hands_on; // only the next step reads `out`, and both can hold a strip
 } StripStep;
+
+// Whether such a step can take its strip from the last one in registers, and leave it there.
+bool elementwise_holds_strip(Opcode op);
 
 // Runs over `count` elements, a multiple of STRIP. A step that fails is cut off, with those after
 // it, by lowering `step_count`; the rest go on, in case one of them fails too.
