@@ -8,7 +8,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import PATIENCE, ROOT, SPIN, Call, Case, wait_for
+from harness import PATIENCE, ROOT, SPIN, Call, Case, Socket, head, wait_for
 
 CLIENTS = 8
 REQUESTS_PER_PHASE = 300
@@ -113,6 +113,28 @@ class ProxyTest(Case):
         codes = (self.send("/check", "1", "-H", f"X-Forwarded-For: 192.0.2.{n}").code
                  for n in range(200))
         self.assertIn(429, codes)
+
+    def test_a_client_cannot_hold_every_connection(self):
+        self.start_cluster()
+        # nginx asks for the body only once it has counted the request.
+        opening = head(100).replace(b"\r\n\r\n", b"\r\nExpect: 100-continue\r\n\r\n")
+        for _ in range(32):
+            stalled = Socket(f"http://127.0.0.1:{self.port}", opening).socket
+            self.addCleanup(stalled.close)
+            self.assertIn(b"100 Continue", stalled.recv(100))
+        reply = self.send("/run", "1")
+        self.assert_failure(reply, 429, "rate_limited", "32 requests")
+        self.assertIn("Retry-After", reply.headers)
+        self.assert_value(self.send("/run", "6 * 7", "--interface", "127.0.0.2"), 42)
+
+    def test_a_long_query_passes(self):
+        self.start_cluster()
+        self.assert_value(self.send(f"/run?args=[{'+' * 20000}41]", "fn n -> n + 1"), 42)
+
+    def test_a_body_that_nginx_cannot_store_is_refused_for_now(self):
+        self.start_cluster()
+        (self.folder / "body").rmdir()
+        self.assert_failure(self.send("/run", "1" + " " * (1 << 20)), 503, "busy")
 
     def test_the_refusals_of_nginx_are_json(self):
         daemons = self.start_cluster()
