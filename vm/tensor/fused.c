@@ -138,8 +138,8 @@ static void run_whole_strips(Pass *pass, size_t count) {
         const FusionStep *step = &plan->steps[i];
         results[i] = i + 1 == plan->step_count ? (Track){pass->out->elements, SIZE_MAX}
                                                : (Track){pass->buffers[plan->buffers[i]], 0};
-        steps[i] = (StripStep){step->op, tracks[step->operands[0]], tracks[step->operands[1]],
-                               results[i], hands_on(plan, i)};
+        steps[i] = (StripStep){tracks[step->operands[0]], tracks[step->operands[1]], results[i],
+                               step->op, hands_on(plan, i)};
     }
     pass->fault = elementwise_run_strips(steps, &pass->steps_to_run, count);
 }

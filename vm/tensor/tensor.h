@@ -91,8 +91,8 @@ typedef struct {
 } Track;
 
 typedef struct {
-    Opcode op;
     Track x, y, out;
+    Opcode op;
     bool hands_on; // only the next step reads `out`, and both can hold a strip
 } StripStep;
 
