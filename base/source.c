@@ -15,6 +15,9 @@ static bool are_plain(const char *bytes) {
 static Position advance(Text text, Position at, size_t offset) {
     for (; at.offset + 8 <= offset && are_plain(text.data + at.offset); at.offset += 8)
         at.column += 8;
+    // The last few bytes are tested together with some that have been passed.
+    if (offset >= 8 && offset - at.offset < 8 && are_plain(text.data + offset - 8))
+        return (Position){at.line, at.column + (uint32_t)offset - at.offset, (uint32_t)offset};
     for (; at.offset < offset; at.offset++) {
         char byte = text.data[at.offset];
         at.line += byte == '\n';

@@ -30,22 +30,27 @@ static Node *leaf(Builder *b, int op, Kind kind) {
     return node;
 }
 
+// Most constants are a few common ones, which then take no memory and stay in the cache.
+static Node *constant(Builder *b, int op, Kind kind, int64_t bits) {
+    uint64_t hash = ((uint64_t)bits + kind) * UINT64_C(0x9E3779B97F4A7C15);
+    Node **recent = &b->constants[hash >> (64 - BUILDER_CONSTANT_BITS)];
+    if (!*recent || (*recent)->op != op || (*recent)->integer != bits) {
+        *recent = leaf(b, op, kind);
+        (*recent)->integer = bits;
+    }
+    return *recent;
+}
+
 Node *builder_int(Builder *b, int64_t value) {
-    Node *node = leaf(b, OP_PUSH_INT, KIND_INT);
-    node->integer = value;
-    return node;
+    return constant(b, OP_PUSH_INT, KIND_INT, value);
 }
 
 Node *builder_float(Builder *b, double value) {
-    Node *node = leaf(b, OP_PUSH_FLOAT, KIND_FLOAT);
-    node->real = value;
-    return node;
+    return constant(b, OP_PUSH_FLOAT, KIND_FLOAT, (Node){.real = value}.integer);
 }
 
 Node *builder_bool(Builder *b, bool value) {
-    Node *node = leaf(b, OP_PUSH_BOOL, KIND_BOOL);
-    node->integer = value;
-    return node;
+    return constant(b, OP_PUSH_BOOL, KIND_BOOL, value);
 }
 
 Node *builder_unit(Builder *b) {

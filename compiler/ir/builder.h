@@ -9,6 +9,8 @@
 // Lists of up to this many nodes are always given in full.
 enum { BUILDER_SURE_NODES = ARENA_MAX_OBJECT / sizeof(Node *) };
 
+enum { BUILDER_CONSTANT_BITS = 6 };
+
 // A block that is being built. It lives on its maker's stack.
 typedef struct Scope Scope;
 struct Scope {
@@ -26,6 +28,7 @@ typedef struct {
     Scope *scope;
     LIST(Node *) pending; // the nodes of every open block, outermost first
     uint32_t node_count, placed, effects;
+    Node *constants[1 << BUILDER_CONSTANT_BITS]; // recent ones, by hash
 } Builder;
 
 Nodes builder_nodes(Builder *b, uint32_t count);
@@ -35,6 +38,7 @@ Nodes builder_copy(Builder *b, Node *const *items, uint32_t count);
 
 // A node that stands in no block yet.
 Node *builder_node(Builder *b, int op, Nodes operands, Span span);
+// Equal constants may be one node.
 Node *builder_int(Builder *b, int64_t value);
 Node *builder_float(Builder *b, double value);
 Node *builder_bool(Builder *b, bool value);

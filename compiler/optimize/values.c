@@ -2,7 +2,7 @@
 
 // A miss only loses a saving, so a search gives up early, and no choice of constants can slow it.
 // In a long function only the latest few thousand values are found, which keeps the table in cache.
-enum { BUCKETS = 2048, MAX_PROBES = 4, TENSOR_REACH = 12 };
+enum { BUCKETS = 8192, MAX_PROBES = 4, REACH = 4096, TENSOR_REACH = 12 };
 
 bool values_init(Values *values, Arena *arena) {
     *values = (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, BUCKETS)};
@@ -39,9 +39,11 @@ static bool does_the_same(const Node *a, const Node *b) {
 
 Node *values_find_or_add(Values *values, Node *node) {
     uint32_t hash = hash_of(node), *bucket = &values->buckets[hash % BUCKETS];
-    for (uint32_t at = *bucket, probes = 0; at > values->floor && probes < MAX_PROBES; probes++) {
+    uint32_t count = values->entries.count;
+    uint32_t floor = count - values->floor > REACH ? count - REACH : values->floor;
+    for (uint32_t at = *bucket, probes = 0; at > floor && probes < MAX_PROBES; probes++) {
         const ValueEntry *entry = &values->entries.items[at - 1];
-        bool is_near = at > values->tensor_floor && values->entries.count - at < TENSOR_REACH;
+        bool is_near = at > values->tensor_floor && count - at < TENSOR_REACH;
         if (entry->hash == hash && (is_near || entry->node->kind != KIND_TENSOR) &&
             does_the_same(entry->node, node))
             return entry->node;

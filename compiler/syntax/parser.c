@@ -437,15 +437,15 @@ static void parse_if_head(Parser *parser, Expr *branch) {
 
 // expr ::= let | if | fn | binary
 static Expr *parse_chain(Parser *parser) {
-    uint32_t mark = parser->declarations.count;
+    uint32_t mark = parser->declarations.count, heads = parser->exprs.count;
     Expr *first = NULL, **last = &first;
     for (bool more = true; more;) {
         if (parse_at(parser, TOKEN_LET) || parse_at(parser, TOKEN_LETREC)) {
-            *last = new_expr(parser, EXPR_LET);
+            LIST_PUSH(parser->arena, &parser->exprs, *last = new_expr(parser, EXPR_LET));
             more = parse_let_head(parser, *last);
             last = &(*last)->let.body;
         } else if (parse_at(parser, TOKEN_IF)) {
-            *last = new_expr(parser, EXPR_IF);
+            LIST_PUSH(parser->arena, &parser->exprs, *last = new_expr(parser, EXPR_IF));
             parse_if_head(parser, *last);
             last = &(*last)->branch.otherwise;
         } else {
@@ -453,9 +453,9 @@ static Expr *parse_chain(Parser *parser) {
             more = false;
         }
     }
-    for (Expr *at = first; at != *last;
-         at = at->kind == EXPR_LET ? at->let.body : at->branch.otherwise)
-        finish(parser, at);
+    // To follow a long chain again would be to wait for memory at every link.
+    while (parser->exprs.count > heads)
+        finish(parser, parser->exprs.items[--parser->exprs.count]);
     parse_close_scope(parser, mark);
     return first;
 }

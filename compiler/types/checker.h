@@ -102,6 +102,7 @@ struct Checker {
     LIST(WalkFrame) frames;
     LIST(Type *) walked;
     LIST(TypePair) pairs;
+    ExprList heads;    // of the chains being checked
     Mismatch mismatch; // why the last unification failed
 
     Constraint *waiting[LEVEL_COUNT];

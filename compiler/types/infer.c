@@ -110,10 +110,12 @@ static Expr *next_in_chain(const Expr *expr) {
 // A run of `let … in` and `if … else`, which all have the type of what ends it.
 static Type *check_chain(Checker *checker, Expr *start) {
     const Expr *first_branch = NULL;
+    uint32_t mark = checker->heads.count;
     Expr *end = start;
     for (; end && (end->kind == EXPR_LET || end->kind == EXPR_IF); end = next_in_chain(end)) {
         if (!context_spend(checker->context, COST_EXPR))
             return checker->error;
+        LIST_PUSH(checker->context->arena, &checker->heads, end);
         if (end->kind == EXPR_LET) {
             check_definition(checker, end);
         } else {
@@ -123,8 +125,8 @@ static Type *check_chain(Checker *checker, Expr *start) {
         }
     }
     Type *type = end ? join_branch(checker, &first_branch, end) : start->let.pattern->type;
-    for (Expr *expr = start; expr != end; expr = next_in_chain(expr))
-        expr->type = type;
+    while (checker->heads.count > mark)
+        checker->heads.items[--checker->heads.count]->type = type;
     return type;
 }
 
