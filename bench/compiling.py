@@ -2,7 +2,7 @@
 import os
 import time
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from harness import ENVIRONMENT, BenchError, Measure, Peer, Sample, Workload, budget
 
@@ -23,15 +23,21 @@ let x{n} = clip{n} (scale{n} y{n} z{n}) in
 """
 
 
-def program(lines: int) -> str:
+def dense(lines: int) -> str:
     parts = lines // PART.count("\n")
     return "".join(["let x0 = 1.0 in\n", *(PART.format(n=n + 1, m=n) for n in range(parts)),
                     f"x{parts}\n"])
 
 
+def plain(lines: int) -> str:
+    """One short binding to a line. It is a function, so that nothing is folded to a constant."""
+    bindings = (f"let x{n + 1} = x{n} * 0.5 + {n}.0 in\n" for n in range(lines))
+    return "".join(["fn x0: float ->\n", *bindings, f"x{lines}\n"])
+
+
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
-    def cost(lines: int, unit: str) -> Measure:
-        file = scratch / f"lines-{lines}.bagl"
+    def cost(program: Callable[[int], str], lines: int, unit: str) -> Measure:
+        file = scratch / f"{program.__name__}-{lines}.bagl"
         # A child of this process would start with this process's peak memory as its own.
         command = ["/usr/bin/time", "-f%M", f"-o{scratch}/peak", f"{build}/baglc", "-c", f"{file}"]
 
@@ -46,8 +52,10 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
             return Sample(elapsed if unit == "ms" else peak, None)
         return measure
 
-    yield Workload("compile", f"compiling {LINES:,} lines", cost(LINES, "ms"), [
-        Peer(f"{LINES_A_SECOND:,} lines a second", budget(1000 * LINES / LINES_A_SECOND), 1.0),
-        Peer("a tenth of the lines", cost(LINES // 10, "ms"), 12.0)])
-    yield Workload("compile_memory", "the peak memory of that", cost(LINES, "MB"),
-                   [Peer("a tenth of the lines", cost(LINES // 10, "MB"), 12.0)], "MB")
+    for program in plain, dense:
+        name = program.__name__
+        yield Workload(name, f"compiling {LINES:,} {name} lines", cost(program, LINES, "ms"), [
+            Peer(f"{LINES_A_SECOND:,} lines a second", budget(1000 * LINES / LINES_A_SECOND), 1.0),
+            Peer("a tenth of the lines", cost(program, LINES // 10, "ms"), 12.0)])
+        yield Workload(f"{name}_memory", "the peak memory of that", cost(program, LINES, "MB"),
+                       [Peer("a tenth of the lines", cost(program, LINES // 10, "MB"), 12.0)], "MB")

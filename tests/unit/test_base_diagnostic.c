@@ -44,14 +44,16 @@ TEST(columns_count_code_points_and_skip_the_bom) {
 }
 
 TEST(every_offset_of_a_long_text_is_located) {
-    enum { WIDTH = 7, SIZE = 40 * WIDTH };
+    enum { SIZE = 280 };
     char text[SIZE + 1] = {0};
-    for (int i = 0; i < SIZE; i++)
-        text[i] = i % WIDTH == WIDTH - 1 ? '\n' : 'x';
-    for (uint32_t offset = 0; offset <= SIZE; offset++) {
-        Position position = locate(text, (Span){offset, offset}).start;
-        assert_int_equal(position.line, offset / WIDTH + 1);
-        assert_int_equal(position.column, offset % WIDTH + 1);
+    for (uint32_t width = 1; width <= 40; width++) {
+        for (uint32_t i = 0; i < SIZE; i++)
+            text[i] = i % width == width - 1 ? '\n' : 'x';
+        for (uint32_t offset = 0; offset <= SIZE; offset++) {
+            Position position = locate(text, (Span){offset, offset}).start;
+            assert_int_equal(position.line, offset / width + 1);
+            assert_int_equal(position.column, offset % width + 1);
+        }
     }
 }
 
