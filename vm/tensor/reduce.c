@@ -162,19 +162,27 @@ Value tensor_softmax(Machine *m, Value x, int32_t axis) {
     return tensor_finish(m, powers);
 }
 
+// A vector loop finds the first stretch that holds the extreme, and only that one is searched.
 Value tensor_find_extreme(Machine *m, Opcode op, Value x) {
+    enum { STRETCH = 1024 };
     if (!machine_check(m, x, TAG_TENSOR))
         return VALUE_NONE;
     if (x.tensor->count == 0)
         return fail_empty(m, op);
     const double *elements = x.tensor->elements;
-    size_t best = 0;
-    double sign = op == OP_ARGMAX ? 1 : -1, extreme = sign * elements[0];
-    for (size_t i = 1; i < x.tensor->count && !isnan(extreme); i++) {
-        if (!(sign * elements[i] <= extreme)) {
-            extreme = sign * elements[i];
-            best = i;
+    size_t count = x.tensor->count, best = 0;
+    double extreme = elements[0];
+    for (size_t start = 0; start < count && !isnan(extreme); start += STRETCH) {
+        size_t length = count - start < STRETCH ? count - start : STRETCH;
+        double found;
+        fold(op == OP_ARGMAX ? OP_MAX : OP_MIN, &found, elements + start,
+             &(AxisSplit){.blocks = 1, .length = length, .width = 1});
+        if (!(op == OP_ARGMAX ? found <= extreme : found >= extreme)) {
+            extreme = found;
+            best = start;
         }
     }
+    while (elements[best] != extreme && !isnan(elements[best]))
+        best++;
     return value_int((int64_t)best);
 }
