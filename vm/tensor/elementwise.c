@@ -79,11 +79,8 @@ static Fault run_padded(Opcode op, double *out, Lane x, Lane y, size_t count) {
 Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count) {
     if (!calls_library(op))
         return run_loop(op, out, x, y, count);
-    // Squares are most of all powers, and the library is slow on a negative base.
-    if (y.is_repeated && *y.elements == 2 && op == OP_MPOW)
-        return loop_TMUL(out, x, x, count);
-    if (y.is_repeated && *y.elements == 2 && op == OP_MPOW_BELOW)
-        return loop_TMUL(out, x, (Lane){&(double){1}, true}, count);
+    if (y.is_repeated && elementwise_is_square(op, *y.elements))
+        return loop_TMUL(out, x, op == OP_MPOW ? x : (Lane){&(double){1}, true}, count);
     return run_padded(op, out, x, y, count);
 }
 

@@ -49,7 +49,7 @@ static Value fail_at(Machine *m, const FusionPlan *plan, uint32_t step) {
     return VALUE_NONE;
 }
 
-// For whatever the strips cannot do: tracing, a step on floats alone, and operands that do not fit.
+// For what the strips cannot do: tracing, a step on floats alone, a square, and ill-fitting shapes.
 static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
     Value values[MAX_VALUES] = {0};
     uint32_t count = 0;
@@ -82,11 +82,11 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
 // one. NULL if the chain must run stepwise.
 static Tensor *find_model(const FusionPlan *plan, const Value *inputs) {
     Tensor *model = NULL;
-    uint32_t floats = 0;
+    uint64_t floats = 0;
     for (uint32_t i = 0; i < plan->input_count; i++) {
         const Value *input = &inputs[i];
         if (input->head == TAG_FLOAT) {
-            floats |= UINT32_C(1) << i;
+            floats |= UINT64_C(1) << i;
             continue;
         }
         if (input->head != TAG_TENSOR ||
@@ -96,8 +96,9 @@ static Tensor *find_model(const FusionPlan *plan, const Value *inputs) {
             model = input->tensor;
     }
     for (uint32_t i = 0; i < plan->step_count; i++) {
-        const uint8_t *operands = plan->steps[i].operands;
-        if ((uint64_t)floats >> operands[0] & (uint64_t)floats >> operands[1] & 1)
+        const FusionStep *step = &plan->steps[i];
+        uint8_t x = step->operands[0], y = step->operands[1];
+        if (floats >> y & 1 && (floats >> x & 1 || elementwise_is_square(step->op, inputs[y].real)))
             return NULL;
     }
     return model;

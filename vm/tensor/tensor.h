@@ -75,6 +75,12 @@ typedef struct {
     bool is_repeated; // it is one float, for every position
 } Lane;
 
+// Squares are most of all powers, and the library is slow on a negative base. So with a float for
+// the exponent, a square and its slope are multiplied out.
+static inline bool elementwise_is_square(Opcode op, double exponent) {
+    return (op == OP_MPOW || op == OP_MPOW_BELOW) && exponent == 2;
+}
+
 // At most one lane is repeated, and an instruction of one operand is given it twice. `out` may be
 // either operand. It fails if any element does.
 Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count);
