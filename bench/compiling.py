@@ -1,10 +1,9 @@
 """How long a large program takes to compile, and how the cost grows with its length."""
-import os
 import time
 from pathlib import Path
 from typing import Callable, Iterator
 
-from harness import ENVIRONMENT, BenchError, Measure, Peer, Sample, Workload, budget
+from harness import Measure, Peer, Sample, Workload, budget, output_of
 
 LINES, LINES_A_SECOND = 100_000, 200_000
 
@@ -38,18 +37,18 @@ def plain(lines: int) -> str:
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     def cost(program: Callable[[int], str], lines: int, unit: str) -> Measure:
         file = scratch / f"{program.__name__}-{lines}.bagl"
-        # A child of this process would start with this process's peak memory as its own.
-        command = ["/usr/bin/time", "-f%M", f"-o{scratch}/peak", f"{build}/baglc", "-c", f"{file}"]
+        command = [f"{build}/baglc", "-c", f"{file}"]
 
         def measure() -> Sample:
             if not file.exists():
                 file.write_text(program(lines))
+            if unit == "MB":
+                # A child of this process would start with this process's peak memory as its own.
+                output_of("/usr/bin/time", "-f%M", f"-o{scratch}/peak", *command)
+                return Sample(int((scratch / "peak").read_text()) / 1024, None)
             start = time.perf_counter()
-            if os.spawnve(os.P_WAIT, command[0], command, ENVIRONMENT) != 0:
-                raise BenchError(f"{lines} lines did not compile")
-            elapsed = (time.perf_counter() - start) * 1000
-            peak = int((scratch / "peak").read_text()) / 1024
-            return Sample(elapsed if unit == "ms" else peak, None)
+            output_of(*command)
+            return Sample((time.perf_counter() - start) * 1000, None)
         return measure
 
     for program in plain, dense:

@@ -99,7 +99,7 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     def loop() -> Sample:
         with running(build, scratch) as daemon:
             usage = result_of(daemon.post(LOOP.encode()))["usage"]
-        return Sample(usage["memory_bytes"] / 1e6, None)
+        return Sample(usage["memory_bytes"] / 2**20, None)
 
     fork, cores = build / "bench" / "fork", str(len(os.sched_getaffinity(0)))
     yield Workload("rate", "cached `/run`, 16 connections: time per request", load(16),
@@ -111,4 +111,4 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     yield Workload("idle", "an idle daemon and its workers (PSS)", idle,
                    [Peer("the budget", budget(30), 1.0)], "MB")
     yield Workload("loop", "a loop over a tensor of a million floats", loop,
-                   [Peer("the tensor", budget(FLOATS * 8 / 1e6), 4.0)], "MB")
+                   [Peer("the tensor", budget(FLOATS * 8 / 2**20), 4.0)], "MB")
