@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import ROOT, Case, wait_for
 
@@ -192,6 +193,17 @@ class Cache(Case):
         for number, call in calls:
             self.assert_value(call.reply(), number + 1)
         self.assertEqual(self.query("PRAGMA integrity_check"), [("ok",)])
+
+    def test_daemons_that_start_together_share_a_new_file(self):
+        for attempt in range(10):
+            self.path = self.folder / f"{attempt}.db"
+            with ThreadPoolExecutor(4) as pool:
+                daemons = list(pool.map(self.start, [f"--cache={self.path}"] * 4))
+            for place, daemon in enumerate(daemons):
+                self.assert_value(daemon.run("6 * 7"), 42, cached=place > 0)
+            for daemon in daemons:
+                daemon.stop()
+            self.assertEqual(self.count_programs(), 1)
 
     def assert_left_alone(self, cause):
         before = self.path.read_bytes()
