@@ -1,11 +1,12 @@
 """How long a large program takes to compile, and how the cost grows with its length."""
-import time
 from pathlib import Path
 from typing import Callable, Iterator
 
-from harness import Measure, Peer, Sample, Workload, budget, output_of
+from harness import Measure, Peer, Sample, Workload, budget, output_of, process
 
 LINES, LINES_A_SECOND = 100_000, 200_000
+
+Program = Callable[[int], str]  # the source that has about so many lines
 
 # Ten lines. Each copy uses the one before it, so none of them is dead code.
 PART = """\
@@ -35,26 +36,27 @@ def plain(lines: int) -> str:
 
 
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
-    def cost(program: Callable[[int], str], lines: int, unit: str) -> Measure:
+    # The file is written when it is first measured, so a run of other workloads does not wait.
+    def command(program: Program, lines: int) -> list[str]:
         file = scratch / f"{program.__name__}-{lines}.bagl"
-        command = [f"{build}/baglc", "-c", f"{file}"]
+        if not file.exists():
+            file.write_text(program(lines))
+        return [f"{build}/baglc", "-c", f"{file}"]
 
+    def duration(program: Program, lines: int) -> Measure:
+        return lambda: Sample(process(*command(program, lines))().cost, None)
+
+    def peak(program: Program, lines: int) -> Measure:
         def measure() -> Sample:
-            if not file.exists():
-                file.write_text(program(lines))
-            if unit == "MB":
-                # A child of this process would start with this process's peak memory as its own.
-                output_of("/usr/bin/time", "-f%M", f"-o{scratch}/peak", *command)
-                return Sample(int((scratch / "peak").read_text()) / 1024, None)
-            start = time.perf_counter()
-            output_of(*command)
-            return Sample((time.perf_counter() - start) * 1000, None)
+            # A child of this process would start with this process's peak memory as its own.
+            output_of("/usr/bin/time", "-f%M", f"-o{scratch}/peak", *command(program, lines))
+            return Sample(int((scratch / "peak").read_text()) / 1024, None)
         return measure
 
     for program in plain, dense:
         name = program.__name__
-        yield Workload(name, f"compiling {LINES:,} {name} lines", cost(program, LINES, "ms"), [
+        yield Workload(name, f"compiling {LINES:,} {name} lines", duration(program, LINES), [
             Peer(f"{LINES_A_SECOND:,} lines a second", budget(1000 * LINES / LINES_A_SECOND), 1.0),
-            Peer("a tenth of the lines", cost(program, LINES // 10, "ms"), 12.0)])
-        yield Workload(f"{name}_memory", "the peak memory of that", cost(program, LINES, "MB"),
-                       [Peer("a tenth of the lines", cost(program, LINES // 10, "MB"), 12.0)], "MB")
+            Peer("a tenth of the lines", duration(program, LINES // 10), 12.0)])
+        yield Workload(f"{name}_memory", "the peak memory of that", peak(program, LINES),
+                       [Peer("a tenth of the lines", peak(program, LINES // 10), 12.0)], "MB")
