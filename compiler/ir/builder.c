@@ -32,7 +32,7 @@ static Node *leaf(Builder *b, int op, Kind kind) {
 
 // Most constants are a few common ones, which then take no memory and stay in the cache.
 static Node *constant(Builder *b, int op, Kind kind, int64_t bits) {
-    uint64_t hash = ((uint64_t)bits + kind) * UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = ir_mix((uint64_t)bits + kind);
     Node **recent = &b->constants[hash >> (64 - BUILDER_CONSTANT_BITS)];
     if (!*recent || (*recent)->op != op || (*recent)->integer != bits) {
         *recent = leaf(b, op, kind);

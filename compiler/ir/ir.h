@@ -107,6 +107,12 @@ static inline bool ir_same(const Node *a, const Node *b) {
     return a == b || (a->op == b->op && ir_is_constant(a) && a->integer == b->integer);
 }
 
+// Spreads the bits of a constant or an id over a hash.
+static inline uint64_t ir_mix(uint64_t bits) {
+    bits = (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+    return bits ^ bits >> 29;
+}
+
 static inline bool ir_is_terminator(const Node *node) {
     return node->op == IR_BREAK || node->op == IR_REPEAT;
 }

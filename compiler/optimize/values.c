@@ -13,17 +13,12 @@ static bool commutes(const Node *node) {
     return node->op == OP_TADD || node->op == OP_TMUL || node->op == OP_IADD || node->op == OP_IMUL;
 }
 
-static uint64_t mix(uint64_t bits) {
-    bits = (bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-    return bits ^ bits >> 29;
-}
-
 // It ignores the operands' order.
 static uint32_t hash_of(const Node *node) {
     uint64_t hash = (uint64_t)(uint32_t)node->number << 8 | node->op;
     IR_EACH (operand, node->operands)
-        hash += mix(ir_is_constant(*operand) ? ~(uint64_t)(*operand)->integer : (*operand)->id);
-    return (uint32_t)mix(hash);
+        hash += ir_mix(ir_is_constant(*operand) ? ~(uint64_t)(*operand)->integer : (*operand)->id);
+    return (uint32_t)ir_mix(hash);
 }
 
 static bool does_the_same(const Node *a, const Node *b) {
