@@ -5,7 +5,7 @@
 # make bench    times each workload beside its peers; ARGS='fib' picks some
 #
 # run, test, lint and bench first install the Debian packages that they lack.
-# WERROR=1 makes warnings fatal. SANITIZE=1 builds with ASan and UBSan.
+# WERROR=1 makes warnings fatal. SANITIZE=1 builds with ASan and UBSan, and SANITIZE=thread with TSan.
 #
 # A folder adds to this in its own rules.mk: prerequisites of `all`, `suites` or `linters`, more
 # *_NEEDS, and the USES_ and LIBS_ of its archive.
@@ -52,6 +52,8 @@ LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,\
 
 ifeq ($(SANITIZE),1)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifeq ($(SANITIZE),thread)
+SANITIZERS = -fsanitize=thread
 else
 # A static worker has fewer pages to copy on each fork. The sanitizers cannot be linked that way.
 WORKER_LDFLAGS = -static
@@ -67,7 +69,7 @@ BAGL_LDFLAGS = -pthread -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-
 VM_CFLAGS = -O3 -fopenmp-simd -fno-trapping-math
 
 # Names the compiler that made a cached program, so that a new compiler never reuses an old one's.
-BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode base -type f \
+BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode value base -type f \
     \( -name '*.[ch]' -o -name '*.def' -o -name '*.cpp' \)))
 BUILD_ID = $(shell cat $(BUILD_ID_SOURCES) | sha256sum | cut -c1-16)
 
@@ -100,31 +102,20 @@ $(BUILD)/obj/%.o: %.cpp $(BUILD)/flags
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $1)))
 
 $(BUILD)/obj/vm/%.o: private OBJECT_CFLAGS = $(VM_CFLAGS)
-$(BUILD)/obj/server/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
-$(BUILD)/obj/server/cache.o: $(BUILD_ID_SOURCES)
-# The compiler's own list of dependencies leaves out what .incbin reads.
-$(call objects,server/*.c): $(wildcard schema/*)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 # ---- Archives: one to a folder, with its sub-folders and without main.c
 
-FOLDERS_sandbox = sandbox
-FOLDERS_worker = sandbox/worker
 FOLDERS_support = tests/support
 
 # The archives, and the system's libraries, that each one calls.
-USES_bytecode = base
+USES_value = base
+USES_bytecode = value
 USES_compiler = bytecode
 USES_vm = bytecode
-USES_sandbox = base
-USES_worker = vm uir sandbox
-USES_server = compiler uir sandbox
-USES_cli = compiler vm
 USES_support = compiler vm
 LIBS_vm = $(call pkg,--libs $(OPENBLAS)) -Wl,-rpath,$(call pkg,--variable=libdir $(OPENBLAS))
-LIBS_worker = $(call pkg,--libs libseccomp)
-LIBS_server = $(call pkg,--libs libmicrohttpd jansson sqlite3 nettle)
 
 folders = $(or $(FOLDERS_$1),$1 $(patsubst %/,%,$(wildcard $1/*/)))
 members = $(filter-out %/main.o,$(call objects,$(foreach f,$(call folders,$1),$f/*.c $f/*.cpp)))
@@ -146,12 +137,6 @@ $(Q)$(CXX) $(BAGL_LDFLAGS) -o $@ $(filter %.o,$^) \
     -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
     $(foreach a,$(filter %.a,$(^F)),$(LIBS_$(a:lib%.a=%))) $1 -lm $(LDLIBS)
 endef
-
-$(BUILD)/bagld: $(call objects,server/*.c) $$(call archives,server)
-	$(link)
-
-$(BUILD)/bagl-worker: $(call objects,sandbox/worker/*.c) $$(call archives,worker)
-	$(call link,$(WORKER_LDFLAGS))
 
 run:
 	@$(PACKAGES) install $(RUN_NEEDS)

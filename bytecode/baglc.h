@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/source.h"
-#include "bytecode/signature.h"
+#include "value/signature.h"
 
 #define BAGLC_MAGIC "BAGL"
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/datum.h"
 #include "base/number.h"
 #include "bytecode/fusion.h"
+#include "value/datum.h"
 
 enum { MAX_PRINTED_STRING = 200 };
 

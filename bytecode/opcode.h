@@ -1,7 +1,7 @@
 // The instruction set, and one instruction's bytes. All of it derives from opcodes.def.
 #pragma once
 
-#include "base/shape.h"
+#include "value/shape.h"
 
 typedef enum {
 #define OPCODE(name, ...) OP_##name,

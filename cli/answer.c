@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/run.h"
-#include "sandbox/clock.h"
 
 static Limits limits_of(const Options *options) {
     return (Limits){

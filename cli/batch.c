@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "bytecode/baglc.h"
 #include "cli/answer.h"
 #include "cli/deadline.h"
 #include "cli/file.h"
 #include "cli/run.h"
-#include "sandbox/clock.h"
 #include "server/arguments.h"
 #include "server/json.h"
 

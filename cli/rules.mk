@@ -1,3 +1,4 @@
+USES_cli = compiler vm
 BUILD_NEEDS += libedit-dev=module:libedit
 
 # --args and --json are the service's own code.

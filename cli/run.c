@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/datum.h"
+#include "value/datum.h"
 
 VmLimits run_limits(const Options *options) {
     return (VmLimits){.memory_bytes = (size_t)options->memory_mb << 20,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/diagnostic.h"
-#include "bytecode/signature.h"
+#include "value/signature.h"
 
 enum {
     COMPILER_DEFAULT_MEMORY = 512 << 20,

@@ -50,7 +50,7 @@ endif
 
 # ---- WebAssembly
 
-WASM_SOURCES = $(shell find base bytecode compiler vm playground/wasm -name '*.c') \
+WASM_SOURCES = $(shell find base value bytecode compiler vm playground/wasm -name '*.c') \
     server/arguments.c server/json.c server/response.c sandbox/protocol.c
 WASM_OBJECTS = $(WASM_SOURCES:%.c=$(BUILD)/obj/wasm/%.o)
 WASM_MODULE = $(BUILD)/obj/wasm/bagl.wasm

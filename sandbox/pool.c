@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "sandbox/launcher.h"
 
 enum {

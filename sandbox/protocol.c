@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/datum.h"
+#include "value/datum.h"
 
 enum {
     LENGTH_SIZE = 8,

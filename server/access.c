@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/digest.h"
 #include "server/log.h"
 #include "server/random.h"

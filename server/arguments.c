@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "server/json.h"
+#include "value/datum.h"
 
 // What is known of one variable.
 typedef struct {

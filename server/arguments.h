@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "bytecode/signature.h"
+#include "value/signature.h"
 
 // It starts zeroed, and its owner calls arguments_free.
 typedef struct {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/json.h"
 #include "server/log.h"
 

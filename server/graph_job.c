@@ -1,6 +1,6 @@
 #include "server/graph_job.h"
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "uir/uir.h"
 
 static ResponseStatus status_of(UirStatus status) {

@@ -1,11 +1,11 @@
 #include "server/job.h"
 
-#include "base/datum.h"
+#include "base/clock.h"
 #include "bytecode/baglc.h"
-#include "sandbox/clock.h"
 #include "server/arguments.h"
 #include "server/graph_job.h"
 #include "server/log.h"
+#include "value/datum.h"
 
 // The most bytes of a body, or of a reply, that are dealt with in a hurry.
 enum { QUICK_SIZE = 8 << 10 };

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "base/number.h"
+#include "value/datum.h"
 
 static const char *advice_on(Text text, const json_error_t *fault) {
     if (text_starts_with(text, "\xFF\xFE") || text_starts_with(text, "\xFE\xFF"))

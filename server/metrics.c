@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/version.h"
-#include "sandbox/clock.h"
 #include "server/log.h"
 
 static const double bounds[METRICS_BUCKETS - 1] = {

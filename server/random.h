@@ -3,7 +3,7 @@
 
 #include <sys/random.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 
 static inline uint64_t random_seed(void) {
     uint64_t seed;

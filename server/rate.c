@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 
 enum { HOST_BYTES = 8 };
 

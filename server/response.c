@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/datum.h"
 #include "server/json.h"
+#include "value/datum.h"
 
 enum {
     // A datum is at most this many times the size of its JSON: a dimension's 8 bytes to its 2

@@ -1,3 +1,14 @@
+USES_server = compiler uir sandbox
+LIBS_server = $(call pkg,--libs libmicrohttpd jansson sqlite3 nettle)
+
+$(BUILD)/obj/server/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
+$(BUILD)/obj/server/cache.o: $(BUILD_ID_SOURCES)
+# The compiler's own list of dependencies leaves out what .incbin reads.
+$(call objects,server/*.c): $(wildcard schema/*)
+
+$(BUILD)/bagld: $(call objects,server/*.c) $$(call archives,server)
+	$(link)
+
 # The HTTP tests' validators. Debian's promtool comes with a server, so its package is only unpacked.
 
 HARNESS_NEEDS = curl=command:curl python3-jsonschema=file:/usr/lib/python3/dist-packages/jsonschema

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/log.h"
 
 // Heavy jobs wait in a lane of their own, which may take only some of the threads. Small requests

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/database.h"
 #include "server/log.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/log.h"
 
 enum { LEAST_BYTES_PER_SECOND = 32 << 10 };

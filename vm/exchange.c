@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/datum.h"
+#include "value/datum.h"
 #include "vm/tensor/tensor.h"
 
 // Either way between our order and a datum's. buffer_add_double would be a call for each element.

@@ -1,4 +1,4 @@
-// Values to and from data (base/datum.h): arguments, results and what PRINT writes.
+// Values to and from data (value/datum.h): arguments, results and what PRINT writes.
 #pragma once
 
 #include "vm/machine.h"

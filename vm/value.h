@@ -2,7 +2,7 @@
 // A tensor with one reference may be overwritten by its owner, since nobody can tell.
 #pragma once
 
-#include "base/shape.h"
+#include "value/shape.h"
 #include "vm/heap.h"
 
 typedef enum {

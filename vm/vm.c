@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/datum.h"
+#include "value/datum.h"
 #include "vm/code.h"
 #include "vm/exchange.h"
 

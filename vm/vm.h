@@ -29,7 +29,7 @@ enum { VM_MESSAGE_SIZE = 256 };
 
 typedef struct {
     VmStatus status;
-    Buffer value;  // one datum (base/datum.h), when the status is VM_OK
+    Buffer value;  // one datum (value/datum.h), when the status is VM_OK
     Buffer output; // what PRINT wrote, whatever the status
     size_t peak_memory;
     // Unless the status is VM_OK. The caller words a limit's message, since it knows the units.

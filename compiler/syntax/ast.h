@@ -9,9 +9,9 @@
 // types decide. An EXPR_NAME that starts with a quote is a size for `reshape` to solve.
 #pragma once
 
-#include "base/shape.h"
 #include "base/source.h"
 #include "compiler/compiler.h"
+#include "value/shape.h"
 
 typedef struct Type Type;
 typedef struct Expr Expr;

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/datum.h"
 #include "sandbox/protocol.h"
 #include "sandbox/sanitizer.h"
 #include "sandbox/worker/fork_server.h"
 #include "uir/uir.h"
+#include "value/datum.h"
 
 // Freed tensors stay in the heap, so a loop does not fault the same pages in on every turn.
 enum { MMAP_THRESHOLD = 32 << 20, TRIM_THRESHOLD = 128 << 20 };

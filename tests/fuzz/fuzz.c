@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-#include "base/datum.h"
+#include "value/datum.h"
 
 enum { RUN_MICROSECONDS = 10000, MOST_ELEMENTS = 256, VARIABLE_SIZE = 3 };
 

@@ -2,7 +2,7 @@
 // either with libFuzzer or with replay.c.
 #pragma once
 
-#include "bytecode/signature.h"
+#include "value/signature.h"
 #include "vm/vm.h"
 
 enum { FUZZ_MEMORY = 16 << 20, FUZZ_OUTPUT = 64 << 10 };

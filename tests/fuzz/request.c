@@ -4,10 +4,10 @@
 // stands for Content-Type: application/json. The rest is the body.
 #include "server/request.h"
 
-#include "base/datum.h"
 #include "bytecode/baglc.h"
 #include "server/arguments.h"
 #include "tests/fuzz/answer.h"
+#include "value/datum.h"
 
 // Takes what comes before the separator, and the separator too.
 static Text take_until(Text *rest, char separator) {

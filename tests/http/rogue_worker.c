@@ -14,10 +14,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/datum.h"
 #include "sandbox/protocol.h"
 #include "sandbox/sanitizer.h"
 #include "sandbox/worker/fork_server.h"
+#include "value/datum.h"
 
 enum { PAGE = 4096, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS, X32_CALL = 0x40000000 };
 

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "base/number.h"
 #include "tests/property/forms.h"
 #include "tests/property/sort.h"
+#include "value/datum.h"
 
 enum {
     MAX_SIZE = 100, // about how many forms a program may have

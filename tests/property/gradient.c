@@ -2,9 +2,9 @@
 // derivatives too.
 #include <math.h>
 
-#include "base/datum.h"
 #include "tests/property/forms.h"
 #include "tests/property/property.h"
+#include "value/datum.h"
 
 enum { MAX_COORDINATES = 8 }; // for COORDINATES_SOME
 enum { MAX_DRAWS = 3 };

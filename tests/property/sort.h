@@ -14,8 +14,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/shape.h"
 #include "tests/property/random.h"
+#include "value/shape.h"
 
 typedef enum {
     SORT_INT,

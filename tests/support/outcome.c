@@ -10,8 +10,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "base/datum.h"
 #include "bytecode/baglc.h"
+#include "value/datum.h"
 #include "vm/vm.h"
 
 enum { MEMORY_LIMIT = 256 << 20, OUTPUT_LIMIT = 8 << 20, QUICK_SECONDS = 1, HANG_SECONDS = 120 };

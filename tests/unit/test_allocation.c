@@ -5,8 +5,8 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "compiler/compiler.h"
+#include "value/datum.h"
 #include "vm/vm.h"
 
 #include <cmocka.h>

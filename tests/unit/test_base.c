@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/datum.h"
 #include "base/number.h"
+#include "value/datum.h"
 
 #include <cmocka.h>
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/datum.h"
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "sandbox/pool.h"
+#include "value/datum.h"
 
 #include <cmocka.h>
 

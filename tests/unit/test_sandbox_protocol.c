@@ -2,8 +2,8 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "sandbox/protocol.h"
+#include "value/datum.h"
 
 #include <cmocka.h>
 

@@ -2,9 +2,9 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "server/arguments.h"
 #include "server/json.h"
+#include "value/datum.h"
 
 #include <cmocka.h>
 

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "sandbox/clock.h"
+#include "base/clock.h"
 #include "server/budget.h"
 #include "server/rate.h"
 

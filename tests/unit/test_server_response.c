@@ -3,9 +3,9 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "base/datum.h"
 #include "server/json.h"
 #include "server/response.h"
+#include "value/datum.h"
 
 #include <cmocka.h>
 

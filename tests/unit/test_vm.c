@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <setjmp.h>
 
-#include "base/datum.h"
 #include "tests/unit/assemble.h"
+#include "value/datum.h"
 #include "vm/vm.h"
 
 #include <cmocka.h>

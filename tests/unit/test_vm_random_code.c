@@ -3,8 +3,8 @@
 // and the two runs must agree. Under the sanitizers this is also the test of the VM's own checks.
 #include <setjmp.h>
 
-#include "base/datum.h"
 #include "tests/unit/assemble.h"
+#include "value/datum.h"
 #include "vm/vm.h"
 
 #include <cmocka.h>

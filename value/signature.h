@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/shape.h"
+#include "value/shape.h"
 
 enum { SIGNATURE_MAX_DEPTH = 2048, SIGNATURE_MAX_NODES = 1 << 17 };
 

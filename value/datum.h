@@ -2,7 +2,7 @@
 // two. A datum is a kind byte and its contents; a tuple's items follow it, in order.
 #pragma once
 
-#include "base/shape.h"
+#include "value/shape.h"
 
 enum { DATUM_MAX_DEPTH = 2048 }; // of tuples within tuples
 

@@ -1,4 +1,4 @@
-#include "bytecode/signature.h"
+#include "value/signature.h"
 
 #include <inttypes.h>
 #include <string.h>

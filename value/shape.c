@@ -1,4 +1,4 @@
-#include "base/shape.h"
+#include "value/shape.h"
 
 #include <inttypes.h>
 

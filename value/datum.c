@@ -1,4 +1,4 @@
-#include "base/datum.h"
+#include "value/datum.h"
 
 #include <inttypes.h>
 
