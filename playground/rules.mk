@@ -6,10 +6,6 @@
 .PHONY: wasm wasm-site test-playground lint-playground
 
 PLAYGROUND_NEEDS = nodejs=command:node npm=command:npm
-WASM_CC ?= clang
-WASM_NEEDS = $(PLAYGROUND_NEEDS) clang=command:$(WASM_CC) lld=command:wasm-ld \
-    wasi-libc=file:/usr/lib/wasm32-wasi/libc.a libclang-rt-dev-wasm32=file:$(WASM_RUNTIME)
-WASM_RUNTIME = $(or $(shell $(WASM_CC) --target=wasm32-wasi -print-libgcc-file-name 2>/dev/null),none)
 
 PLAYGROUND_BUILD = $(abspath $(BUILD))/playground
 PLAYGROUND_ASSETS = $(PLAYGROUND_BUILD)/assets.def
@@ -50,29 +46,9 @@ endif
 
 # ---- WebAssembly
 
-WASM_SOURCES = $(shell find base value bytecode compiler vm playground/wasm -name '*.c') \
-    server/arguments.c server/json.c server/response.c sandbox/protocol.c
-WASM_OBJECTS = $(WASM_SOURCES:%.c=$(BUILD)/obj/wasm/%.o)
-WASM_MODULE = $(BUILD)/obj/wasm/bagl.wasm
+include playground/wasm/rules.mk
+
 WASM_SITE = $(abspath $(BUILD))/wasm
-
-# The machine's own headers come last, for Random123 and for jansson's declarations.
-WASM_CFLAGS = --target=wasm32-wasi -std=gnu11 -O2 -D_GNU_SOURCE -D_WASI_EMULATED_SIGNAL -I. \
-    -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) -ffp-contract=off -fno-math-errno \
-    -mbulk-memory -mnontrapping-fptoint -msign-ext -ftls-model=local-exec \
-    -idirafter /usr/include -idirafter /usr/include/$(MULTIARCH)
-# The stack is COMPILER_STACK_SIZE. It lies first, so that to overflow it is to trap.
-WASM_LDFLAGS = --target=wasm32-wasi -mexec-model=reactor \
-    -Wl,--stack-first,-z,stack-size=8388608,--strip-all
-
-$(BUILD)/obj/wasm/%.o: %.c playground/rules.mk
-	$(call say,WASM)
-	@mkdir -p $(@D)
-	$(Q)$(WASM_CC) $(WASM_CFLAGS) -MMD -MP -c $< -o $@
-
-$(WASM_MODULE): $(WASM_OBJECTS)
-	$(call say,LD)
-	$(Q)$(WASM_CC) $(WASM_LDFLAGS) -o $@ $^
 
 $(WASM_SITE)/index.html: $(WASM_MODULE) $(PLAYGROUND_INPUTS)
 	$(call say,WEB)
