@@ -2,9 +2,9 @@
 // response, at the end. A function that returns a status gives the one that its news calls for.
 #pragma once
 
+#include "api/response.h"
 #include "cli/options.h"
 #include "cli/report.h"
-#include "server/response.h"
 
 // Its owner ends it with answer_finish.
 typedef struct {

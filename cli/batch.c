@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "api/arguments.h"
+#include "api/json.h"
 #include "base/clock.h"
 #include "bytecode/baglc.h"
 #include "cli/answer.h"
 #include "cli/deadline.h"
 #include "cli/file.h"
 #include "cli/run.h"
-#include "server/arguments.h"
-#include "server/json.h"
 
 typedef struct {
     const Options *options;

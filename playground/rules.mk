@@ -38,10 +38,10 @@ $(PLAYGROUND_CHOICE): FORCE
 	@mkdir -p $(@D)
 	@echo $(PLAYGROUND) | cmp -s - $@ || echo $(PLAYGROUND) >$@
 
-$(BUILD)/obj/server/assets.o: $(PLAYGROUND_CHOICE)
+$(BUILD)/obj/server/http/assets.o: $(PLAYGROUND_CHOICE)
 ifeq ($(PLAYGROUND),1)
-$(BUILD)/obj/server/assets.o: $(PLAYGROUND_ASSETS)
-$(BUILD)/obj/server/assets.o: private OBJECT_CFLAGS = -DPLAYGROUND_ASSETS='"$(PLAYGROUND_ASSETS)"'
+$(BUILD)/obj/server/http/assets.o: $(PLAYGROUND_ASSETS)
+$(BUILD)/obj/server/http/assets.o: private OBJECT_CFLAGS = -DPLAYGROUND_ASSETS='"$(PLAYGROUND_ASSETS)"'
 endif
 
 # ---- WebAssembly

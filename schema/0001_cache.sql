@@ -1,5 +1,5 @@
 -- The cache of compiled programs. A released migration never changes: add the next number, list it
--- in server/database.c, and the daemon applies it and sets user_version to that number.
+-- in server/cache/open.c, and the daemon applies it and sets user_version to that number.
 
 PRAGMA application_id = 1111574348; -- "BAGL", so that nobody else's database is ever written to
 

@@ -1,10 +1,10 @@
 #include "server/job.h"
 
+#include "api/arguments.h"
 #include "base/clock.h"
 #include "bytecode/baglc.h"
-#include "server/arguments.h"
 #include "server/graph_job.h"
-#include "server/log.h"
+#include "server/observe/log.h"
 #include "value/datum.h"
 
 // The most bytes of a body, or of a reply, that are dealt with in a hurry.
@@ -106,7 +106,7 @@ static CompilerOptions options_for(const Job *job) {
     return options;
 }
 
-static void compile(Job *job, Cache *cache, const StoreKey *key) {
+static void compile(Job *job, Cache *cache, const CacheKey *key) {
     CompilerOptions options = options_for(job);
     int64_t began = clock_now();
     Compilation *compilation = compiler_compile(job->request.program, &options);
@@ -128,7 +128,7 @@ static void compile(Job *job, Cache *cache, const StoreKey *key) {
 }
 
 // Bindings and listings are not cached, so a request for them always compiles.
-static bool use_cached(Job *job, Cache *cache, const StoreKey *key, bool hurry) {
+static bool use_cached(Job *job, Cache *cache, const CacheKey *key, bool hurry) {
     if (job->kind == JOB_CHECK || request_wants_dump(&job->request))
         return false;
     Buffer bytecode = {0};
@@ -151,7 +151,7 @@ static void use_graph(Job *job) {
 // False if there is no time for it.
 static bool find_program(Job *job, Cache *cache, bool hurry) {
     const Request *request = &job->request;
-    StoreKey key = cache_key(job->response.hash, request->language, request->optimize);
+    CacheKey key = cache_key(job->response.hash, request->language, request->optimize);
     bool is_graph = request->language == LANGUAGE_UIR;
     if (!is_graph && !request->is_bytecode && use_cached(job, cache, &key, hurry))
         return true;

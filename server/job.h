@@ -2,9 +2,9 @@
 // decides where each one runs, and a job is with one thread at a time.
 #pragma once
 
+#include "api/request.h"
 #include "sandbox/pool.h"
-#include "server/cache.h"
-#include "server/request.h"
+#include "server/cache/cache.h"
 
 typedef enum { JOB_RUN, JOB_CHECK, JOB_COMPILE, JOB_SIMPLIFY } JobKind;
 

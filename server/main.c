@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/version.h"
-#include "server/http.h"
-#include "server/listener.h"
-#include "server/log.h"
+#include "server/http/http.h"
+#include "server/http/listener.h"
+#include "server/observe/log.h"
 
 enum {
     EXIT_MISUSE = 2,
@@ -72,16 +72,16 @@ static void await_termination(void) {
 
 static bool serve(const Config *config, Access *access, int listener, const char *address) {
     char worker[PATH_MAX];
-    Service *service = find_worker(worker) ? service_create(config, worker) : NULL;
-    if (!service)
+    Scheduler *scheduler = find_worker(worker) ? scheduler_create(config, worker) : NULL;
+    if (!scheduler)
         return false;
-    Http *http = http_start(config, listener, service, access);
+    Http *http = http_start(config, listener, scheduler, access);
     if (http) {
         log_message("listening on http://%s", address);
         await_termination();
         http_stop(http);
     }
-    service_destroy(service);
+    scheduler_destroy(scheduler);
     return http != NULL;
 }
 

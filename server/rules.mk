@@ -1,12 +1,12 @@
-USES_server = compiler uir sandbox
-LIBS_server = $(call pkg,--libs libmicrohttpd jansson sqlite3 nettle)
+USES_server = api
+LIBS_server = $(call pkg,--libs libmicrohttpd sqlite3)
 
-$(BUILD)/obj/server/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
-$(BUILD)/obj/server/cache.o: $(BUILD_ID_SOURCES)
+$(BUILD)/obj/server/cache/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
+$(BUILD)/obj/server/cache/cache.o: $(BUILD_ID_SOURCES)
 # The compiler's own list of dependencies leaves out what .incbin reads.
-$(call objects,server/*.c): $(wildcard schema/*)
+$(call objects,server/*/*.c): $(wildcard schema/*)
 
-$(BUILD)/bagld: $(call objects,server/*.c) $$(call archives,server)
+$(BUILD)/bagld: $(BUILD)/obj/server/main.o $$(call archives,server)
 	$(link)
 
 # The HTTP tests' validators. Debian's promtool comes with a server, so its package is only unpacked.

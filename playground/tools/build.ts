@@ -1,6 +1,6 @@
 // Builds the playground into a folder. rules.mk runs it.
 //
-//   build.ts service FOLDER        the files that server/assets.c embeds, and their list
+//   build.ts service FOLDER        the files that server/http/assets.c embeds, and their list
 //   build.ts static FOLDER MODULE  a site that needs no service, on the WebAssembly MODULE
 import { createHash } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";

@@ -12,7 +12,7 @@ size_t shortest_digits(char *out, size_t capacity, double value, bool scientific
     return host_shortest_digits(out, value, scientific);
 }
 
-// The host parses the arguments and builds a tree of these, which server/arguments.c then reads
+// The host parses the arguments and builds a tree of these, which api/arguments.c then reads
 // through jansson's accessors.
 typedef struct {
     json_t json; // first, so that a json_t is its Node

@@ -4,9 +4,9 @@
 // later request.
 #include <stdlib.h>
 
+#include "api/arguments.h"
+#include "api/response.h"
 #include "playground/wasm/module.h"
-#include "server/arguments.h"
-#include "server/response.h"
 
 // The service's defaults. Time is not limited: the page can end the thread whenever it likes.
 static const Limits limits = {.memory_mb = 256, .output_mb = 8};

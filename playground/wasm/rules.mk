@@ -6,7 +6,7 @@ WASM_NEEDS = $(PLAYGROUND_NEEDS) clang=command:$(WASM_CC) lld=command:wasm-ld \
 WASM_RUNTIME = $(or $(shell $(WASM_CC) --target=wasm32-wasi -print-libgcc-file-name 2>/dev/null),none)
 
 WASM_SOURCES = $(shell find base value bytecode compiler vm playground/wasm -name '*.c') \
-    server/arguments.c server/json.c server/response.c sandbox/protocol.c
+    api/arguments.c api/json.c api/response.c sandbox/protocol.c
 WASM_OBJECTS = $(WASM_SOURCES:%.c=$(BUILD)/obj/wasm/%.o)
 WASM_MODULE = $(BUILD)/obj/wasm/bagl.wasm
 

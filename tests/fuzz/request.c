@@ -2,10 +2,10 @@
 //
 // An input's first line is the query, as `name=value&…` without percent-encoding. A `!` before it
 // stands for Content-Type: application/json. The rest is the body.
-#include "server/request.h"
+#include "api/request.h"
 
+#include "api/arguments.h"
 #include "bytecode/baglc.h"
-#include "server/arguments.h"
 #include "tests/fuzz/answer.h"
 #include "value/datum.h"
 

@@ -11,8 +11,8 @@ FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
     libclang-rt-dev=file:$(shell clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer-$(shell uname -m).a
 
 FUZZ_USES_compiler = compiler
-FUZZ_USES_request = server
-FUZZ_USES_reply = server
+FUZZ_USES_request = api
+FUZZ_USES_reply = api
 FUZZ_USES_uir = uir
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
@@ -23,7 +23,7 @@ $(BUILD)/tests/replay-%: $(BUILD)/obj/tests/fuzz/replay.o $$(call fuzz_parts,$$*
     $$(call archives,support cli)
 	$(link)
 
-$(BUILD)/tests/seeds: $$(call fuzz_parts,seeds) $$(call archives,server cli)
+$(BUILD)/tests/seeds: $$(call fuzz_parts,seeds) $$(call archives,cli)
 	$(link)
 
 SEED_PROGRAMS = $(sort $(shell find tests/lang examples -name '*.bagl'))

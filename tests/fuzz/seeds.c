@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/json.h"
 #include "cli/file.h"
-#include "server/json.h"
 #include "tests/fuzz/answer.h"
 
 static void save(const char *folder, const char *target, Text seed) {

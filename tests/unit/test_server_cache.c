@@ -1,7 +1,7 @@
 // The cache's keys and its eviction. tests/http/test_cache.py covers its file.
 #include <setjmp.h>
 
-#include "server/cache.h"
+#include "server/cache/cache.h"
 
 #include <cmocka.h>
 
@@ -9,14 +9,14 @@
 
 enum { SIZE_LIMIT = 1 << 20, SMALL = 8 << 10, LARGE = 100 << 10 };
 
-static StoreKey key_of(int number, bool optimize) {
+static CacheKey key_of(int number, bool optimize) {
     return cache_key(digest_of((Text){(const char *)&number, sizeof number}), LANGUAGE_BAGL,
                      optimize);
 }
 
 // A program is its number's low byte, repeated.
 static void add(Cache *cache, int number, size_t size) {
-    StoreKey key = key_of(number, true);
+    CacheKey key = key_of(number, true);
     Buffer bytecode = {0};
     buffer_repeat(&bytecode, (char)number, size);
     cache_add(cache, &key, buffer_text(&bytecode));
@@ -24,7 +24,7 @@ static void add(Cache *cache, int number, size_t size) {
 }
 
 static bool finds(Cache *cache, int number, bool optimize) {
-    StoreKey key = key_of(number, optimize);
+    CacheKey key = key_of(number, optimize);
     Buffer bytecode = {0};
     bool found = cache_find(cache, &key, &bytecode);
     for (size_t i = 0; i < bytecode.size; i++)

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 
 #include "base/clock.h"
-#include "server/budget.h"
-#include "server/rate.h"
+#include "server/access/rate.h"
+#include "server/schedule/budget.h"
 
 #include <cmocka.h>
 

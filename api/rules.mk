@@ -1,0 +1,2 @@
+USES_api = compiler uir sandbox
+LIBS_api = $(call pkg,--libs jansson nettle)

@@ -1,0 +1,36 @@
+#include "server/access/rate.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+
+enum { HOST_BYTES = 8 };
+
+static RateEntry *entry_for(RateLimit *limit, Address client) {
+    struct {
+        uint64_t seed;
+        Address client;
+    } key = {limit->seed, client};
+    uint64_t hash = text_hash((Text){(const char *)&key, sizeof key});
+    RateEntry *set = limit->entries[(hash ^ hash >> 32) % RATE_SETS], *least = set;
+    for (RateEntry *entry = set; entry < set + RATE_WAYS; entry++) {
+        if (IN6_ARE_ADDR_EQUAL(&entry->client, &client))
+            return entry;
+        if (entry->paid_at < least->paid_at)
+            least = entry;
+    }
+    *least = (RateEntry){.client = client};
+    return least;
+}
+
+bool rate_allows(RateLimit *limit, Address client, int64_t now) {
+    if (!IN6_IS_ADDR_V4MAPPED(&client))
+        memset(client.s6_addr + sizeof client - HOST_BYTES, 0, HOST_BYTES);
+    RateEntry *entry = entry_for(limit, client);
+    int64_t paid_at =
+        (entry->paid_at > now ? entry->paid_at : now) + CLOCK_SECOND / limit->per_second;
+    if (paid_at > now + CLOCK_SECOND)
+        return false;
+    entry->paid_at = paid_at;
+    return true;
+}

@@ -1,0 +1,226 @@
+#include "server/http/http.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/resource.h>
+
+#include "server/http/routes.h"
+#include "server/observe/log.h"
+#include "server/random.h"
+
+enum {
+    MAX_CONNECTIONS = 4096,
+    DESCRIPTORS_FOR_OTHER_USES = 32, // besides two for each worker
+    // A client that is refused while it sends may never read why, so the rest of its body is read
+    // and dropped, up to this much beyond the limit.
+    MAX_DISCARDED = 64 << 20,
+    DRAIN_MARGIN_MS = 20000,
+    FAREWELL_MS = 2000,
+    DRAIN_STEP_MS = 5,
+};
+
+struct Http {
+    struct MHD_Daemon *daemon;
+    Site site;
+    atomic_uint in_hand, late; // exchanges that began before the draining did, and after
+};
+
+typedef struct {
+    Watch *watch;
+    Exchange *exchange; // NULL between requests
+} Connection;
+
+static void check_encoding(Exchange *exchange) {
+    const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    if (!exchange_is_refused(exchange) && *encoding && strcasecmp(encoding, "identity") != 0)
+        EXCHANGE_REFUSE(exchange, RESPONSE_BAD_REQUEST,
+                        "Content-Encoding is not supported: send the body uncompressed");
+}
+
+// False if a body of this size is not even worth reading to its end.
+static bool check_size(Exchange *exchange, uint64_t size) {
+    size_t limit = exchange->task.job.body.limit;
+    if (size > limit && !exchange_is_refused(exchange))
+        EXCHANGE_REFUSE(exchange, RESPONSE_TOO_LARGE,
+                        "The body is larger than this server's limit of %u MB (%zu bytes)",
+                        exchange->site->config->body_mb, limit);
+    return size <= limit + MAX_DISCARDED;
+}
+
+// An answer now closes the connection, without reading the body.
+static enum MHD_Result receive_headers(Exchange *exchange, const char *method, const char *path) {
+    exchange_identify(exchange, method);
+    routes_find(exchange, method, path);
+    check_encoding(exchange);
+    const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    bool readable = check_size(exchange, strtoull(length, NULL, 10));
+    bool awaits_leave =
+        strcasecmp(exchange_header(exchange, MHD_HTTP_HEADER_EXPECT), "100-continue") == 0;
+    if (exchange_is_refused(exchange) && (awaits_leave || !readable))
+        return exchange_send_refusal(exchange);
+    return MHD_YES;
+}
+
+// In the middle of a body the library can send no answer: it can only go on, or hang up. Only what
+// has arrived counts against the budget, so a client cannot use it up by promises.
+static enum MHD_Result receive_piece(Exchange *exchange, Text piece) {
+    Budget *budget = scheduler_budget(exchange->site->scheduler);
+    Task *task = &exchange->task;
+    exchange->received += piece.size;
+    watch_credit(exchange->watch, piece.size);
+    bool readable = check_size(exchange, exchange->received);
+    if (!exchange_is_refused(exchange)) {
+        buffer_add(&task->job.body, piece);
+        if (task->job.body.failed || !budget_hold(budget, &task->held, task->job.body.size))
+            job_refuse_as_busy(&task->job, SCHEDULER_NO_MEMORY);
+    }
+    if (exchange_is_refused(exchange)) {
+        buffer_free(&task->job.body);
+        budget_hold(budget, &task->held, 0);
+    }
+    return readable ? MHD_YES : MHD_NO;
+}
+
+static Connection *connection_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static atomic_uint *tally_of(Http *http, const Exchange *exchange) {
+    return exchange->late ? &http->late : &http->in_hand;
+}
+
+static void end_exchange(Http *http, Connection *ours) {
+    if (!ours || !ours->exchange)
+        return;
+    atomic_uint *tally = tally_of(http, ours->exchange);
+    exchange_end(ours->exchange);
+    ours->exchange = NULL;
+    --*tally;
+}
+
+static Connection *open_connection(Http *http, struct MHD_Connection *connection) {
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    Connection *ours = calloc(1, sizeof *ours);
+    if (ours && (ours->watch = watch_begin(http->site.watchdog, socket)))
+        return ours;
+    free(ours);
+    shutdown(socket, SHUT_RDWR);
+    return NULL;
+}
+
+// The library does not report the end of every request that it drops, such as one with a query of
+// thousands of fields.
+static void on_connection(void *http, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event) {
+    Connection *ours = *context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *context = open_connection(http, connection);
+    } else if (ours) {
+        end_exchange(http, ours);
+        watch_end(ours->watch);
+        free(ours);
+    }
+}
+
+static void *on_first_line(void *context, const char *target, struct MHD_Connection *connection) {
+    (void)target;
+    Http *http = context;
+    Connection *ours = connection_of(connection);
+    if (!ours)
+        return NULL;
+    end_exchange(http, ours);
+    if ((ours->exchange = exchange_begin(&http->site, connection, ours->watch)))
+        ++*tally_of(http, ours->exchange);
+    return ours->exchange;
+}
+
+// It is called for the headers, for each piece of the body, at its end, and after a resumption.
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *piece_size, void **state) {
+    (void)context, (void)connection, (void)version;
+    Exchange *exchange = *state;
+    if (!exchange)
+        return MHD_NO;
+    if (!exchange->has_headers)
+        return receive_headers(exchange, method, path);
+    if (*piece_size) {
+        Text text = {piece, *piece_size};
+        *piece_size = 0;
+        return receive_piece(exchange, text);
+    }
+    if (exchange->submitted)
+        return exchange_send_answer(exchange);
+    return exchange_is_refused(exchange) ? exchange_send_refusal(exchange) : routes_serve(exchange);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode reason) {
+    (void)state, (void)reason;
+    end_exchange(context, connection_of(connection));
+}
+
+// Connections must leave descriptors for the workers' channels and the cache.
+static unsigned connection_limit(const Config *config) {
+    rlim_t others = DESCRIPTORS_FOR_OTHER_USES + 2 * (rlim_t)config->workers;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (files.rlim_cur >= MAX_CONNECTIONS + others)
+        return MAX_CONNECTIONS;
+    return files.rlim_cur > others ? (unsigned)(files.rlim_cur - others) : 1;
+}
+
+// With epoll, the library overlooks a client that hangs up in the middle of a body.
+static struct MHD_Daemon *start_library(Http *http, int listener, unsigned connections) {
+    // clang-format off
+    return MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, http,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
+        MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)COMPILER_STACK_SIZE,
+        MHD_OPTION_END);
+    // clang-format on
+}
+
+Http *http_start(const Config *config, int listener, Scheduler *scheduler, Access *access) {
+    unsigned connections = connection_limit(config);
+    Http *http = calloc(1, sizeof *http);
+    Watchdog *watchdog = http ? watchdog_start(scheduler, connections) : NULL;
+    if (watchdog) {
+        http->site = (Site){config, scheduler, access, watchdog, .id_prefix = random_seed()};
+        if ((http->daemon = start_library(http, listener, connections)))
+            return http;
+        watchdog_stop(watchdog);
+    }
+    log_message("cannot start the HTTP server");
+    free(http);
+    return NULL;
+}
+
+static void await_none(const atomic_uint *count, int64_t deadline) {
+    struct timespec step = clock_timespec(DRAIN_STEP_MS * CLOCK_MILLISECOND);
+    while (*count && clock_now() < deadline)
+        nanosleep(&step, NULL);
+}
+
+// The library aborts if it is stopped while a connection is suspended.
+void http_stop(Http *http) {
+    Site *site = &http->site;
+    site->draining = true;
+    log_message("finishing the requests in hand, then stopping");
+    watchdog_hurry(site->watchdog);
+    await_none(&http->in_hand,
+               clock_now() + (site->config->time_ms + DRAIN_MARGIN_MS) * CLOCK_MILLISECOND);
+    scheduler_close(site->scheduler);
+    await_none(&site->suspended, INT64_MAX);
+    int64_t farewell = clock_now() + FAREWELL_MS * CLOCK_MILLISECOND;
+    await_none(&http->in_hand, farewell);
+    await_none(&http->late, farewell);
+    MHD_stop_daemon(http->daemon);
+    watchdog_stop(site->watchdog);
+    free(http);
+}

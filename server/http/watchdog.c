@@ -1,0 +1,172 @@
+#include "server/http/watchdog.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "server/observe/log.h"
+
+enum { LEAST_BYTES_PER_SECOND = 32 << 10 };
+
+#define PATROL_INTERVAL (50 * CLOCK_MILLISECOND)
+#define TRANSFER_PATIENCE (10 * CLOCK_SECOND)
+#define IDLE_PATIENCE (75 * CLOCK_SECOND) // longer than a proxy's, so that the proxy closes first
+#define SHORT_PATIENCE CLOCK_SECOND
+// A client that only shuts its sending side looks like one that has gone. It still gets an answer
+// that is ready within this time.
+#define HALF_CLOSE_GRACE (250 * CLOCK_MILLISECOND)
+
+struct Watch {
+    Watchdog *watchdog;
+    int socket;
+    WatchPhase phase;
+    Task *task;
+    int64_t since; // when the phase began, moved on by credit but never into the future
+    _Atomic WatchVerdict verdict;
+    LIST_ENTRY(Watch) link;
+};
+
+struct Watchdog {
+    Scheduler *scheduler;
+    unsigned capacity;
+    pthread_t thread;
+    atomic_bool hurrying;
+    atomic_uint connections;
+    _Atomic uint64_t cut_offs;
+
+    pthread_mutex_t lock; // guards the rest, and the watches
+    pthread_cond_t stop_signal;
+    bool stopping;
+    LIST_HEAD(, Watch) watches;
+};
+
+static void check_presence(Watch *watch, int64_t now) {
+    struct pollfd peer = {.fd = watch->socket, .events = POLLRDHUP};
+    if (now - watch->since < HALF_CLOSE_GRACE || poll(&peer, 1, 0) <= 0)
+        return;
+    watch->verdict = WATCH_HUNG_UP;
+    scheduler_cancel(watch->watchdog->scheduler, watch->task);
+}
+
+// The library then finds the socket closed, and ends the connection as if the client had.
+static void check_pace(Watch *watch, int64_t now, int64_t patience) {
+    if (now - watch->since < patience)
+        return;
+    watch->verdict = WATCH_CUT_OFF;
+    watch->watchdog->cut_offs += watch->phase == WATCH_TRANSFER;
+    shutdown(watch->socket, SHUT_RDWR);
+}
+
+static void patrol(Watchdog *watchdog) {
+    bool crowded = watchdog->connections > watchdog->capacity / 8 * 7;
+    bool pressed =
+        crowded || watchdog->hurrying || budget_is_tight(scheduler_budget(watchdog->scheduler));
+    int64_t patience[] = {[WATCH_IDLE] = crowded ? SHORT_PATIENCE : IDLE_PATIENCE,
+                          [WATCH_TRANSFER] = pressed ? SHORT_PATIENCE : TRANSFER_PATIENCE};
+    int64_t now = clock_now();
+    for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
+        if (watch->task && watch->verdict == WATCH_SOUND)
+            check_presence(watch, now);
+        else if (!watch->task && watch->verdict != WATCH_CUT_OFF)
+            check_pace(watch, now, patience[watch->phase]);
+    }
+}
+
+static void *work(void *context) {
+    Watchdog *watchdog = context;
+    pthread_mutex_lock(&watchdog->lock);
+    while (!watchdog->stopping) {
+        patrol(watchdog);
+        log_flush();
+        struct timespec next = clock_timespec(clock_now() + PATROL_INTERVAL);
+        pthread_cond_clockwait(&watchdog->stop_signal, &watchdog->lock, CLOCK_MONOTONIC, &next);
+    }
+    pthread_mutex_unlock(&watchdog->lock);
+    return NULL;
+}
+
+Watchdog *watchdog_start(Scheduler *scheduler, unsigned capacity) {
+    Watchdog *watchdog = malloc(sizeof *watchdog);
+    if (!watchdog)
+        return NULL;
+    *watchdog = (Watchdog){.scheduler = scheduler,
+                           .capacity = capacity,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .stop_signal = PTHREAD_COND_INITIALIZER};
+    if (pthread_create(&watchdog->thread, NULL, work, watchdog) == 0)
+        return watchdog;
+    free(watchdog);
+    return NULL;
+}
+
+void watchdog_stop(Watchdog *watchdog) {
+    pthread_mutex_lock(&watchdog->lock);
+    watchdog->stopping = true;
+    pthread_cond_signal(&watchdog->stop_signal);
+    pthread_mutex_unlock(&watchdog->lock);
+    pthread_join(watchdog->thread, NULL);
+    free(watchdog);
+}
+
+void watchdog_hurry(Watchdog *watchdog) {
+    watchdog->hurrying = true;
+}
+
+unsigned watchdog_connections(const Watchdog *watchdog) {
+    return watchdog->connections;
+}
+
+uint64_t watchdog_cut_offs(const Watchdog *watchdog) {
+    return watchdog->cut_offs;
+}
+
+Watch *watch_begin(Watchdog *watchdog, int socket) {
+    Watch *watch = malloc(sizeof *watch);
+    if (!watch)
+        return NULL;
+    *watch = (Watch){
+        .watchdog = watchdog, .socket = socket, .phase = WATCH_TRANSFER, .since = clock_now()};
+    pthread_mutex_lock(&watchdog->lock);
+    LIST_INSERT_HEAD(&watchdog->watches, watch, link);
+    watchdog->connections++;
+    pthread_mutex_unlock(&watchdog->lock);
+    return watch;
+}
+
+void watch_end(Watch *watch) {
+    pthread_mutex_lock(&watch->watchdog->lock);
+    LIST_REMOVE(watch, link);
+    watch->watchdog->connections--;
+    pthread_mutex_unlock(&watch->watchdog->lock);
+    free(watch);
+}
+
+static void change(Watch *watch, WatchPhase phase, Task *task) {
+    pthread_mutex_lock(&watch->watchdog->lock);
+    watch->phase = phase;
+    watch->task = task;
+    watch->since = clock_now();
+    pthread_mutex_unlock(&watch->watchdog->lock);
+}
+
+void watch_enter(Watch *watch, WatchPhase phase) {
+    change(watch, phase, NULL);
+}
+
+void watch_await(Watch *watch, Task *task) {
+    change(watch, WATCH_IDLE, task);
+}
+
+void watch_credit(Watch *watch, size_t bytes) {
+    int64_t now = clock_now();
+    pthread_mutex_lock(&watch->watchdog->lock);
+    int64_t since = watch->since + (int64_t)bytes * CLOCK_SECOND / LEAST_BYTES_PER_SECOND;
+    watch->since = since < now ? since : now;
+    pthread_mutex_unlock(&watch->watchdog->lock);
+}
+
+WatchVerdict watch_verdict(const Watch *watch) {
+    return watch->verdict;
+}
