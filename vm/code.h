@@ -42,7 +42,7 @@ struct Op {
         double real;
         int32_t d;
         Routine *routine;
-        Function *function;
+        VmFunction *function;
         const FusionPlan *plan;
         const int32_t *registers;
         const char *message;

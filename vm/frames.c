@@ -38,7 +38,8 @@ static size_t pad_arguments(Machine *m, size_t first, uint32_t count, uint32_t a
     return distance;
 }
 
-size_t frames_fit_arguments(Machine *m, const Function *function, size_t distance, uint32_t count) {
+size_t frames_fit_arguments(Machine *m, const VmFunction *function, size_t distance,
+                            uint32_t count) {
     size_t first = distance / REGISTER_SIZE - count;
     if (function->program->file.version == 1)
         return pad_arguments(m, first, count, function->arity);

@@ -12,7 +12,8 @@ bool frames_prepare(Machine *m, Routine *routine, size_t distance, const void *c
 
 // Checks the `count` arguments that end at `distance` against a function's parameters. In version 1
 // it adds or drops some to fit. Returns where they now end, or 0.
-size_t frames_fit_arguments(Machine *m, const Function *function, size_t distance, uint32_t count);
+size_t frames_fit_arguments(Machine *m, const VmFunction *function, size_t distance,
+                            uint32_t count);
 
 // Points a failure at `op`. If that belongs to an earlier run's program, whose source is another,
 // it points at the call that led there.

@@ -8,7 +8,7 @@
 #include "vm/value.h"
 #include "vm/vm.h"
 
-typedef struct Node Node;
+typedef struct TapeNode TapeNode;
 typedef struct Program Program;
 
 // Where a step is in the source: its op, or the place of a step of FUSED.
@@ -19,7 +19,7 @@ typedef struct {
 
 // What `grad` has recorded. See grad/tape.h.
 typedef struct {
-    Node *nodes;
+    TapeNode *nodes;
     size_t count, capacity;
     Origin origin;        // of the step that `operate` is about to record
     uint32_t mark;        // where the innermost running `grad` began

@@ -7,7 +7,7 @@
 void program_reset(Program *program, bool polls) {
     program->polls = polls;
     for (uint32_t i = 0; i < program->file.chunk_count; i++) {
-        Function *function = &program->functions[i];
+        VmFunction *function = &program->functions[i];
         function->routines[0] = (Routine){.reach = SIZE_MAX, .function = function};
         function->routines[1] = function->routines[0];
         function->routines[1].is_traced = true;
@@ -27,7 +27,7 @@ void *program_allocate(Machine *m, Program *program, size_t count, size_t item_s
     return NULL;
 }
 
-static void describe_function(Function *function, Program *program, const Chunk *chunk) {
+static void describe_function(VmFunction *function, Program *program, const Chunk *chunk) {
     function->chunk = chunk;
     function->program = program;
     function->arity = program->file.version == 1 ? chunk->local_count : chunk->parameter_count;
@@ -57,7 +57,8 @@ bool program_load(Machine *m, Text bytes) {
     }
     if (!read_file(m, program, bytes))
         return false;
-    program->functions = program_allocate(m, program, program->file.chunk_count, sizeof(Function));
+    program->functions =
+        program_allocate(m, program, program->file.chunk_count, sizeof(VmFunction));
     if (!program->functions)
         return false;
     for (uint32_t i = 0; i < program->file.chunk_count; i++)
@@ -75,7 +76,7 @@ void program_destroy(Program *program) {
     free(program);
 }
 
-Value function_closure(Machine *m, Function *function) {
+Value function_closure(Machine *m, VmFunction *function) {
     if (!function->closure) {
         if (!(function->closure = program_allocate(m, function->program, 1, sizeof(Record))))
             return VALUE_NONE;

@@ -12,10 +12,10 @@ typedef struct {
     const Op *code;
     uint32_t length;
     bool is_traced; // it runs under `grad`
-    Function *function;
+    VmFunction *function;
 } Routine;
 
-struct Function {
+struct VmFunction {
     Routine routines[2]; // plain and traced
     // How many locals a call supplies. In version 1 that is all of them, since a call may pass any
     // number of arguments and the other locals start as unit.
@@ -29,7 +29,7 @@ struct Function {
 struct Program {
     Arena arena;
     Baglc file;
-    Function *functions;
+    VmFunction *functions;
     bool polls;        // its code tests for an interrupt
     Heap *heap;        // if it stored globals, the values that its run left
     Program *previous; // the last one before it that stored globals
@@ -56,7 +56,7 @@ void program_reset(Program *program, bool polls);
 void *program_allocate(Machine *m, Program *program, size_t count, size_t item_size);
 
 // The closure of a function that captures nothing.
-Value function_closure(Machine *m, Function *function);
+Value function_closure(Machine *m, VmFunction *function);
 
 // False if `op` is not part of the program's code, or of an earlier one's.
 bool program_locate(const Program *program, const Op *op, Location *location);

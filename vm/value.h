@@ -17,7 +17,7 @@ typedef enum {
     TAG_CLOSURE,
 } Tag;
 
-typedef struct Function Function;
+typedef struct VmFunction VmFunction;
 typedef struct Op Op;
 typedef struct Object Object;
 typedef struct String String;
@@ -73,7 +73,7 @@ struct Tensor {
 // A tuple, or a closure and its captures. An item that is the closure itself is not counted.
 struct Record {
     Object object;
-    Function *function;
+    VmFunction *function;
     Value items[];
 };
 
@@ -133,7 +133,7 @@ ALWAYS_INLINE void value_release(Heap *heap, Value value) {
 }
 
 // The caller fills in the items. A tuple has no function. NULL if it does not fit.
-ALWAYS_INLINE Record *record_new(Heap *heap, Function *function, uint32_t count) {
+ALWAYS_INLINE Record *record_new(Heap *heap, VmFunction *function, uint32_t count) {
     Record *record = heap_allocate(heap, sizeof(Record) + count * sizeof(Value));
     if (LIKELY(record)) {
         record->object = (Object){{1}, function ? TAG_CLOSURE : TAG_TUPLE, count};

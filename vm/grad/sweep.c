@@ -15,7 +15,7 @@ typedef struct {
 } Sweep;
 
 // Tracing moves the tape, so a pointer to a node does not outlive a computation.
-static Node *node_at(const Sweep *s, uint32_t index) {
+static TapeNode *node_at(const Sweep *s, uint32_t index) {
     return &s->machine->tape.nodes[index];
 }
 
@@ -25,7 +25,7 @@ static bool wants(const Sweep *s, uint32_t index) {
 
 // A unit if there is none.
 static Value take_adjoint(const Sweep *s, uint32_t index) {
-    Node *node = node_at(s, index);
+    TapeNode *node = node_at(s, index);
     if (node->adjoint_kind == ADJOINT_NONE)
         return VALUE_UNIT;
     Value adjoint = node->adjoint_kind == ADJOINT_FLOAT ? value_float(node->adjoint.real)
@@ -38,7 +38,7 @@ static Value take_adjoint(const Sweep *s, uint32_t index) {
 static bool put_adjoint(const Sweep *s, uint32_t index, Value adjoint) {
     if (value_failed(adjoint))
         return false;
-    Node *node = node_at(s, index);
+    TapeNode *node = node_at(s, index);
     node->adjoint_kind = adjoint.tag == TAG_TENSOR ? ADJOINT_TENSOR : ADJOINT_FLOAT;
     if (adjoint.tag == TAG_TENSOR)
         node->adjoint.tensor = adjoint.tensor;
@@ -50,7 +50,7 @@ static bool put_adjoint(const Sweep *s, uint32_t index, Value adjoint) {
 }
 
 static Origin origin_of(const Sweep *s, uint32_t index) {
-    const Node *before = node_at(s, index - 1);
+    const TapeNode *before = node_at(s, index - 1);
     return before->kind == NODE_ORIGIN ? (Origin){before->origin_op, before->origin_location}
                                        : (Origin){0};
 }
@@ -78,7 +78,7 @@ static bool depends(const Sweep *s, uint32_t operand, bool *is_open) {
 static bool find_wanted(const Sweep *s) {
     bool is_open = false;
     for (uint32_t index = s->mark + 1; index < s->end; index++) {
-        Node *node = node_at(s, index);
+        TapeNode *node = node_at(s, index);
         bool is_wanted = index < s->first_step;
         if (node->kind == NODE_RECORD) {
             const Record *record = (const Record *)node->object;
@@ -102,7 +102,7 @@ static Value with_node(Value value, uint32_t node) {
 }
 
 // Spells out a compact node's step, with `operands` for storage.
-static RecordedStep step_of(const Node *node, uint32_t index, Value operands[3]) {
+static RecordedStep step_of(const TapeNode *node, uint32_t index, Value operands[3]) {
     RecordedStep step = {(Opcode)node->kind, .operands = operands, .count = 2};
     if (node->kind == NODE_RECORD) {
         const Record *record = (const Record *)node->object;
@@ -161,12 +161,12 @@ static bool propagate(const Sweep *s, uint32_t index) {
 
 // ---- The commonest nodes of a closed segment, without a call
 
-ALWAYS_INLINE void add_float(Node *node, double gain) {
+ALWAYS_INLINE void add_float(TapeNode *node, double gain) {
     node->adjoint.real = node->adjoint_kind ? node->adjoint.real + gain : gain;
     node->adjoint_kind = ADJOINT_FLOAT;
 }
 
-ALWAYS_INLINE bool takes_float(const Node *nodes, uint32_t index) {
+ALWAYS_INLINE bool takes_float(const TapeNode *nodes, uint32_t index) {
     return index && nodes[index].is_wanted && nodes[index].adjoint_kind != ADJOINT_TENSOR;
 }
 
@@ -177,7 +177,7 @@ ALWAYS_INLINE double compute(Opcode op, double x, double y, Fault *fault) {
 }
 
 // False if the node is of another kind.
-ALWAYS_INLINE bool propagate_scalar(Node *nodes, const Node *node, Fault *fault) {
+ALWAYS_INLINE bool propagate_scalar(TapeNode *nodes, const TapeNode *node, Fault *fault) {
     double g = node->adjoint.real, x = node->x, y = node->y;
     uint32_t left = node->left, right = node->right;
     switch ((int)node->kind) {
@@ -201,12 +201,12 @@ ALWAYS_INLINE bool propagate_scalar(Node *nodes, const Node *node, Fault *fault)
 }
 
 // The element that a subscript named, in a node's adjoint. NULL if there is no such thing yet.
-ALWAYS_INLINE double *adjoint_element(const Node *node, size_t position) {
+ALWAYS_INLINE double *adjoint_element(const TapeNode *node, size_t position) {
     bool exists = node->adjoint_kind == ADJOINT_TENSOR && position < node->adjoint.tensor->count;
     return exists ? &node->adjoint.tensor->elements[position] : NULL;
 }
 
-ALWAYS_INLINE bool propagate_index(Node *nodes, const Node *node) {
+ALWAYS_INLINE bool propagate_index(TapeNode *nodes, const TapeNode *node) {
     double *element = adjoint_element(&nodes[node->left], node->position);
     if (!element || nodes[node->left].adjoint.tensor->object.references > 1)
         return false;
@@ -214,9 +214,9 @@ ALWAYS_INLINE bool propagate_index(Node *nodes, const Node *node) {
     return true;
 }
 
-ALWAYS_INLINE bool propagate_index_add(Node *nodes, const Node *node) {
+ALWAYS_INLINE bool propagate_index_add(TapeNode *nodes, const TapeNode *node) {
     const double *element = adjoint_element(node, node->position);
-    Node *before = &nodes[node->left];
+    TapeNode *before = &nodes[node->left];
     if (!element || !node->left || !before->is_wanted || before->adjoint_kind)
         return false;
     if (takes_float(nodes, node->right))
@@ -226,7 +226,7 @@ ALWAYS_INLINE bool propagate_index_add(Node *nodes, const Node *node) {
     return true;
 }
 
-static void release_node(Heap *heap, const Node *node) {
+static void release_node(Heap *heap, const TapeNode *node) {
     bool has_object =
         node->kind == NODE_RECORD || node->kind == NODE_LEAF || node->kind == OP_INDEX;
     if (has_object && node->object)
@@ -234,9 +234,9 @@ static void release_node(Heap *heap, const Node *node) {
 }
 
 static bool sweep_closed(const Sweep *s) {
-    Node *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
+    TapeNode *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
     Fault fault = FAULT_NONE;
-    for (Node *node = nodes + s->end; node-- > nodes + s->first_step;) {
+    for (TapeNode *node = nodes + s->end; node-- > nodes + s->first_step;) {
         bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
         if (is_float && propagate_scalar(nodes, node, &fault)) {
             if (LIKELY(!fault))
@@ -317,8 +317,8 @@ static void stop_recording(Machine *m) {
     enum { KEPT_SHARE = 4 };
     Tape *tape = &m->tape;
     tape->is_recording = tape->has_inner_grads = false;
-    if (tape->capacity * sizeof(Node) > m->heap.limit / KEPT_SHARE) {
-        heap_free_array(&m->heap, tape->nodes, tape->capacity, sizeof(Node));
+    if (tape->capacity * sizeof(TapeNode) > m->heap.limit / KEPT_SHARE) {
+        heap_free_array(&m->heap, tape->nodes, tape->capacity, sizeof(TapeNode));
         *tape = (Tape){0};
     }
 }
@@ -327,7 +327,7 @@ Value tape_finish(Machine *m, Value result) {
     if (!machine_check(m, result, TAG_FLOAT))
         return VALUE_NONE;
     Tape *tape = &m->tape;
-    Node mark = tape->nodes[tape->mark];
+    TapeNode mark = tape->nodes[tape->mark];
     Sweep s = {m, tape->mark, tape->mark + 1 + (uint32_t)mark.position, .end = tape->count};
     bool is_nested = s.mark > 0;
     bool is_open = (is_nested || tape->has_inner_grads) && find_wanted(&s);

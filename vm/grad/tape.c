@@ -6,11 +6,11 @@
 
 bool tape_grow(Machine *m) {
     Tape *tape = &m->tape;
-    Node *nodes = NULL;
+    TapeNode *nodes = NULL;
     // Growth is by a quarter at most, so no index outgrows its bits.
     if (tape->capacity < (1 << NODE_INDEX_BITS) / 4 * 3)
-        nodes =
-            heap_grow_array(&m->heap, tape->nodes, &tape->capacity, tape->count + 1, sizeof(Node));
+        nodes = heap_grow_array(&m->heap, tape->nodes, &tape->capacity, tape->count + 1,
+                                sizeof(TapeNode));
     if (nodes)
         tape->nodes = nodes;
     else
@@ -19,7 +19,7 @@ bool tape_grow(Machine *m) {
 }
 
 // Gives the value the new node.
-ALWAYS_INLINE Value append(Machine *m, Value value, Node node) {
+ALWAYS_INLINE Value append(Machine *m, Value value, TapeNode node) {
     if (value_failed(value) || !tape_make_room(m))
         return VALUE_NONE;
     node.is_wanted = true;
@@ -29,18 +29,18 @@ ALWAYS_INLINE Value append(Machine *m, Value value, Node node) {
 }
 
 bool tape_add_origin(Machine *m, Origin origin) {
-    Node node = {NODE_ORIGIN, .origin_op = origin.op, .origin_location = origin.location};
+    TapeNode node = {NODE_ORIGIN, .origin_op = origin.op, .origin_location = origin.location};
     return !value_failed(append(m, VALUE_UNIT, node));
 }
 
 bool tape_begin(Machine *m, Value *parameters, uint32_t count) {
-    Node mark = {.kind = NODE_MARK, .left = m->tape.mark, .position = count};
+    TapeNode mark = {.kind = NODE_MARK, .left = m->tape.mark, .position = count};
     m->tape.mark = append(m, VALUE_UNIT, mark).node;
     m->tape.is_recording = true;
     for (Value *leaf = parameters; leaf < parameters + count && !machine_has_failed(m); leaf++) {
         Object *tensor = leaf->tag == TAG_TENSOR ? value_retain(*leaf).object : NULL;
         if (value_is_number(*leaf))
-            *leaf = append(m, *leaf, (Node){NODE_LEAF, .left = leaf->node, .object = tensor});
+            *leaf = append(m, *leaf, (TapeNode){NODE_LEAF, .left = leaf->node, .object = tensor});
         else
             machine_expected(m, "float or tensor", *leaf);
     }
@@ -94,7 +94,7 @@ static Value trace_record(Machine *m, Opcode op, int32_t number, const Value *op
     }
     Value result =
         append(m, operate_untraced(m, op, number, operands, count),
-               (Node){NODE_RECORD, .op = op, .number = number, .object = &record->object});
+               (TapeNode){NODE_RECORD, .op = op, .number = number, .object = &record->object});
     record->items[count] = keep_if(reads & DERIVATIVE_READS_RESULT, result);
     return result;
 }

@@ -26,7 +26,7 @@ enum { NODE_MARK = OP_GRAD, NODE_LEAF = OP_DUP, NODE_RECORD = OP_MAKE_TUPLE, NOD
 //   NODE_LEAF      a parameter, and a copy of `left` to an outer `grad`; `object` if a tensor
 //   NODE_ORIGIN    says where the next node came from, if its rule can fail
 //   NODE_MARK      starts a segment of `position` leaves; `left` is the mark before it
-struct Node {
+struct TapeNode {
     uint64_t kind : 7;
     uint64_t is_wanted : 1; // it depends on a parameter of the `grad` that is sweeping
     uint64_t adjoint_kind : 2;
@@ -79,11 +79,11 @@ ALWAYS_INLINE bool tape_make_room(Machine *m) {
 
 ALWAYS_INLINE uint32_t tape_add_index(Tape *tape, const Value *tensor, size_t position) {
     tensor->object->references++;
-    tape->nodes[tape->count] = (Node){.kind = OP_INDEX,
-                                      .is_wanted = true,
-                                      .left = tensor->node,
-                                      .position = position,
-                                      .object = tensor->object};
+    tape->nodes[tape->count] = (TapeNode){.kind = OP_INDEX,
+                                          .is_wanted = true,
+                                          .left = tensor->node,
+                                          .position = position,
+                                          .object = tensor->object};
     return (uint32_t)tape->count++;
 }
 
@@ -91,11 +91,11 @@ ALWAYS_INLINE uint32_t tape_add_index_add(Tape *tape, const Value *tensor, const
                                           size_t position) {
     if (!addend->node)
         return tensor->node;
-    tape->nodes[tape->count] = (Node){.kind = OP_INDEX_ADD,
-                                      .is_wanted = true,
-                                      .left = tensor->node,
-                                      .right = addend->node,
-                                      .position = position};
+    tape->nodes[tape->count] = (TapeNode){.kind = OP_INDEX_ADD,
+                                          .is_wanted = true,
+                                          .left = tensor->node,
+                                          .right = addend->node,
+                                          .position = position};
     return (uint32_t)tape->count++;
 }
 
@@ -106,11 +106,11 @@ ALWAYS_INLINE uint32_t tape_add_scalar(Tape *tape, Opcode op, const Value *x, co
     // Adding a constant changes no derivative, so the result can share its operand's node.
     if (!(left | right) || (op == OP_TADD && !left) || ((op == OP_TADD || op == OP_TSUB) && !right))
         return left | right;
-    tape->nodes[tape->count] = (Node){.kind = op,
-                                      .is_wanted = true,
-                                      .left = left,
-                                      .right = right,
-                                      .x = x->real,
-                                      .y = is_binary ? y->real : result};
+    tape->nodes[tape->count] = (TapeNode){.kind = op,
+                                          .is_wanted = true,
+                                          .left = left,
+                                          .right = right,
+                                          .x = x->real,
+                                          .y = is_binary ? y->real : result};
     return (uint32_t)tape->count++;
 }

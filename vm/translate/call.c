@@ -1,16 +1,16 @@
 // Closures, calls and returns.
 #include "vm/translate/translator.h"
 
-static Function *function_named(const Translator *t, const Instruction *instruction) {
+static VmFunction *function_named(const Translator *t, const Instruction *instruction) {
     return &t->function->program->functions[instruction->function];
 }
 
-static void push_constant_closure(Translator *t, Function *function) {
+static void push_constant_closure(Translator *t, VmFunction *function) {
     operand_push_constant(t, function_closure(t->machine, function));
 }
 
 void translate_closure(Translator *t, const Instruction *instruction) {
-    Function *function = function_named(t, instruction);
+    VmFunction *function = function_named(t, instruction);
     uint32_t count = (uint32_t)instruction->number;
     if (function->chunk->capture_count == 0) {
         while (count-- > 0)
@@ -78,7 +78,7 @@ static void call_closure(Translator *t, uint32_t count) {
 }
 
 // The function is this one, or else captures nothing.
-static void call_directly(Translator *t, Function *function) {
+static void call_directly(Translator *t, VmFunction *function) {
     for (uint32_t i = 0; i < function->arity; i++)
         operand_require(t, operand_at(t, function->arity - 1 - i),
                         chunk_slot_kind(function->chunk, i));
@@ -94,7 +94,7 @@ void translate_call(Translator *t, const Instruction *instruction) {
     bool is_tail = t->fates[t->next].what == FATE_RETURNS_TOP;
     if (instruction->op != OP_CALL) {
         bool is_self = instruction->op == OP_CALL_SELF;
-        Function *function = is_self ? t->function : function_named(t, instruction);
+        VmFunction *function = is_self ? t->function : function_named(t, instruction);
         if (!is_tail && function->arity == count) {
             call_directly(t, function);
             return;

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     Machine *machine;
     Routine *routine;
-    Function *function;
+    VmFunction *function;
     const Chunk *chunk;
 
     uint32_t source; // the instruction being translated
