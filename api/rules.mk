@@ -1,2 +1,3 @@
 USES_api = compiler uir sandbox
-LIBS_api = $(call pkg,--libs jansson nettle)
+LIBS_api = $(call pkg,--libs jansson nettle) -lcsv
+BUILD_NEEDS += libcsv-dev=header:csv.h

@@ -1,0 +1,34 @@
+// A CSV file as a sequence of rows of trimmed cells.
+#pragma once
+
+#include "api/data/split.h"
+#include "base/buffer.h"
+
+enum { ROW_MAX_CELLS = 1 << 20 };
+
+typedef struct {
+    size_t number; // from 1, counting empty rows, as a spreadsheet does
+    size_t count;  // of cells, empty ones too
+    size_t filled; // how many cells are not empty
+    Buffer text;   // the cells, end to end
+    Buffer ends;   // a size_t for each cell: where it ends in `text`
+} Row;
+
+// A cell past the row's end is empty.
+Text row_cell(const Row *row, size_t column);
+void row_copy(Row *copy, const Row *row);
+void row_free(Row *row);
+
+typedef enum { ROWS_ENDED, ROWS_BAD_QUOTE, ROWS_OPEN_QUOTE, ROWS_TOO_WIDE, ROWS_NO_MEMORY } RowsEnd;
+
+typedef struct {
+    RowsEnd why;
+    size_t row, column; // both from 1: the cell that was being read
+} RowsOutcome;
+
+// Calls `visit` with each row, until it returns false.
+RowsOutcome rows_read(Text text, char separator, bool (*visit)(void *context, const Row *row),
+                      void *context);
+
+// Finds what separates the cells: a comma, a semicolon or a tab.
+char rows_find_separator(Text text);
