@@ -31,9 +31,10 @@ typedef struct {
 
 typedef struct {
     bool optimize;
-    bool check_only; // stop once the types are known
-    bool list_names; // fill in `bindings` and `references`
-    bool verify_ir;  // check the IR after every pass, as the tests do
+    bool check_only;  // stop once the types are known
+    bool syntax_only; // with `check_only`: parse a program or a library, and read no import
+    bool list_names;  // fill in `bindings` and `references`
+    bool verify_ir;   // check the IR after every pass, as the tests do
     bool dump[COMPILER_DUMP_COUNT];
     // For the work itself, or 0 for COMPILER_DEFAULT_MEMORY. The Compilation's names and its
     // bytecode may each take a quarter as much again.

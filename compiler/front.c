@@ -85,6 +85,8 @@ static void publish(Checker *checker, Compilation *compilation, bool parsed) {
 void front_check(Context *context, Compilation *compilation, Program *program) {
     *program = (Program){0};
     parser_read(context, compilation, program);
+    if (context->options->syntax_only)
+        return;
     // After a syntax error the tree is still checked, for the types of its names, but in silence.
     bool parsed = context->diagnostics->count == 0;
     Checker checker = {.context = context,
