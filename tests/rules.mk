@@ -10,6 +10,10 @@ suites: test-unit test-lang test-property test-cli test-http
 # A unit test links the archives of the folders whose headers it includes.
 included = $(shell sed -nE 's,^.include "(sandbox/|tests/)?([a-z]+)/.*,\2,p' $1)
 
+# The generator of random programs serves the formatter's test too.
+FOLDERS_property = tests/property
+USES_property = support
+
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o \
     $$(call archives,$$(filter-out unit,$$(call included,tests/unit/test_$$*.c)))
 	$(call link,$(call pkg,--libs cmocka))
