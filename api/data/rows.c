@@ -97,7 +97,7 @@ char rows_find_separator(Text text) {
     Text sample = {text.data, text.size < SAMPLE_MAX_SIZE ? text.size : SAMPLE_MAX_SIZE};
     char best = ',';
     size_t best_score = 0;
-    for (const char *separator = "\t;,"; *separator; separator++) {
+    for (const char *separator = "\t;,|"; *separator; separator++) {
         size_t score = 0;
         rows_read(sample, *separator, score_row, &score);
         if (score > best_score) {

@@ -30,5 +30,5 @@ typedef struct {
 RowsOutcome rows_read(Text text, char separator, bool (*visit)(void *context, const Row *row),
                       void *context);
 
-// Finds what separates the cells: a comma, a semicolon or a tab.
+// Finds what separates the cells: a comma, a semicolon, a tab or a bar.
 char rows_find_separator(Text text);

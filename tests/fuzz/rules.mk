@@ -3,7 +3,7 @@
 
 .PHONY: fuzz fuzzers test-fuzz
 
-ALL_FUZZ_TARGETS = compiler bytecode request reply uir
+ALL_FUZZ_TARGETS = compiler bytecode request reply uir csv npy
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
 FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
@@ -14,6 +14,8 @@ FUZZ_USES_compiler = compiler
 FUZZ_USES_request = api
 FUZZ_USES_reply = api
 FUZZ_USES_uir = uir
+FUZZ_USES_csv = api
+FUZZ_USES_npy = api
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
 $(BUILD)/fuzz-%: $$(call fuzz_parts,$$*)
@@ -32,6 +34,7 @@ $(BUILD)/seeds/made: $(BUILD)/tests/seeds $(SEED_PROGRAMS) $(wildcard uir/exampl
 	@rm -rf $(@D) && mkdir -p $(ALL_FUZZ_TARGETS:%=$(@D)/%)
 	@$< $(@D) $(SEED_PROGRAMS)
 	@tests/fuzz/uir-seeds $(@D)/uir
+	@tests/fuzz/data-seeds $(@D)
 	@touch $@
 
 fuzzers: $(FUZZ_TARGETS:%=$(BUILD)/fuzz-%) $(BUILD)/seeds/made
