@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "cli/batch.h"
+#include "cli/format.h"
 #include "cli/repl/repl.h"
 
 // The compiler runs on this thread, whose stack `ulimit -s` may have made too small for it.
@@ -33,6 +34,8 @@ int main(int argc, char **argv) {
         report_output(text_of(options_help));
     else if (options.version)
         report_output(text_of("baglc " BAGL_VERSION "\n"));
+    else if (options.format)
+        status = format_run(&options);
     else if (options.input || options.expression)
         status = batch_run(&options);
     else

@@ -10,10 +10,20 @@
 enum { DEFAULT_MEMORY_MB = 256, MAX_MEMORY_MB = 1 << 20, MAX_TIME_MS = INT32_MAX };
 
 // Flags without a letter are numbered past the letters.
-enum { FLAG_VERSION = 256, FLAG_CHECK, FLAG_ARGS, FLAG_JSON, FLAG_TIME, FLAG_MEMORY, FLAG_DUMP };
+enum {
+    FLAG_VERSION = 256,
+    FLAG_CHECK,
+    FLAG_FORMAT,
+    FLAG_ARGS,
+    FLAG_JSON,
+    FLAG_TIME,
+    FLAG_MEMORY,
+    FLAG_DUMP
+};
 
 const char options_help[] =
     "Usage: baglc [OPTION]... [FILE | - | -e EXPR]\n"
+    "   or: baglc --format [--check] [FILE]...\n"
     "Run a Bagl program, as source or as .baglc bytecode, and print its value.\n"
     "With -, read it from standard input. With no program, start the REPL.\n"
     "\n"
@@ -32,6 +42,8 @@ const char options_help[] =
     "  --dump-types     print the inferred types\n"
     "  --dump-ir        print the intermediate code\n"
     "  --dump-bytecode  print the bytecode\n"
+    "  --format         rewrite files in the standard style; with --check, only name\n"
+    "                   those that would change\n"
     "  -h, --help       print this help\n"
     "  --version        print the version\n"
     "\n"
@@ -39,6 +51,7 @@ const char options_help[] =
 
 static const struct option long_flags[] = {
     {"check", no_argument, NULL, FLAG_CHECK},
+    {"format", no_argument, NULL, FLAG_FORMAT},
     {"args", required_argument, NULL, FLAG_ARGS},
     {"json", no_argument, NULL, FLAG_JSON},
     {"time-ms", required_argument, NULL, FLAG_TIME},
@@ -85,6 +98,7 @@ static bool set_flag(Options *options, int flag) {
     case 'h': options->help = true; return true;
     case FLAG_VERSION: options->version = true; return true;
     case FLAG_CHECK: options->check = true; return true;
+    case FLAG_FORMAT: options->format = true; return true;
     case FLAG_ARGS: options->args = optarg; return true;
     case FLAG_JSON: options->json = true; return true;
     case FLAG_TIME: return set_limit(&options->time_ms, "--time-ms", optarg, MAX_TIME_MS);
@@ -124,15 +138,27 @@ static bool flags_agree(const Options *options) {
     return true;
 }
 
+static bool set_files_to_format(Options *options, int count, char **files) {
+    options->files = files;
+    options->file_count = (size_t)count;
+    if (options->run || options->compile || options->json || options->args || has_dump(options))
+        return REFUSE("--format only formats, so it goes with --check and nothing else");
+    return !count || !options->expression ||
+           REFUSE("one program at a time, but got -e and %s", files[0]);
+}
+
 bool options_parse(Options *options, int argc, char **argv) {
     *options = (Options){.optimize = true, .memory_mb = DEFAULT_MEMORY_MB};
     for (int flag; (flag = getopt_long(argc, argv, "e:rco:O:h", long_flags, NULL)) != -1;)
         if (!set_flag(options, flag))
             return false;
     options->compile |= options->output != NULL;
+    if (options->help || options->version)
+        return true;
+    if (options->format)
+        return set_files_to_format(options, argc - optind, argv + optind);
     options->run |= !options->compile && !options->check;
-    return options->help || options->version ||
-           (set_input(options, argc - optind, argv + optind) && flags_agree(options));
+    return set_input(options, argc - optind, argv + optind) && flags_agree(options);
 }
 
 CompilerOptions options_for_compiler(const Options *options) {

@@ -9,7 +9,9 @@ typedef struct {
     const char *expression; // given instead of `input`; with neither, the REPL starts
     const char *output;     // NULL for the input's name with .baglc
     const char *args;       // JSON, `@FILE`, or NULL
-    bool run, compile, check, optimize, json;
+    char *const *files;     // with --format, which takes any number of them
+    size_t file_count;
+    bool run, compile, check, format, optimize, json;
     bool help, version;
     bool dump[COMPILER_DUMP_COUNT];
     uint32_t time_ms; // 0 for no limit
