@@ -60,7 +60,7 @@ WORKER_LDFLAGS = -static
 endif
 
 # No contraction: a float result must not depend on the processor, or on who computed it.
-COMMON_FLAGS = -D_GNU_SOURCE -I. -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) \
+COMMON_FLAGS = -D_GNU_SOURCE -I. -I$(BUILD)/generated -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) \
     -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections $(SANITIZERS) $(CPPFLAGS)
 BAGL_CFLAGS = -std=gnu11 $(COMMON_FLAGS) $(LIBRARY_CFLAGS) $(CFLAGS)
 BAGL_CXXFLAGS = -std=c++17 -fno-exceptions $(COMMON_FLAGS) $(CXXFLAGS)
@@ -70,7 +70,7 @@ VM_CFLAGS = -O3 -fopenmp-simd -fno-trapping-math
 
 # Names the compiler that made a cached program, so that a new compiler never reuses an old one's.
 BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode value base -type f \
-    \( -name '*.[ch]' -o -name '*.def' -o -name '*.cpp' \)))
+    \( -name '*.[ch]' -o -name '*.def' -o -name '*.cpp' \))) $(wildcard std/*.bagl)
 BUILD_ID = $(shell cat $(BUILD_ID_SOURCES) | sha256sum | cut -c1-16)
 
 # ---- Objects

@@ -247,6 +247,8 @@ static bool may_fit(const json_t *value, const Signature *type) {
     case SIGNATURE_FUNCTION:
     case SIGNATURE_SIZE:
     case SIGNATURE_SIZE_VARIABLE:
+    case SIGNATURE_POLYNOMIAL:
+    case SIGNATURE_TERM:
     case SIGNATURE_UNKNOWN: break;
     }
     return false;

@@ -3,7 +3,7 @@
 
 #include "base/source.h"
 
-enum { DIAGNOSTIC_MAX_NOTES = 4, DIAGNOSTIC_MAX_COUNT = 20 };
+enum { DIAGNOSTIC_MAX_NOTES = 12, DIAGNOSTIC_MAX_COUNT = 20 };
 
 typedef struct {
     const char *message;
@@ -16,6 +16,7 @@ typedef struct {
     Location location;
     DiagnosticNote notes[DIAGNOSTIC_MAX_NOTES];
     uint32_t note_count;
+    bool is_warning;
 } Diagnostic;
 
 // The errors of one source. Messages live in the arena.
@@ -39,7 +40,11 @@ typedef struct {
     Text source; // empty if it is not at hand: the excerpt is then left out
     const char *filename;
     bool color;
+    SourceFiles files; // for locations in libraries; a file's text may be empty too
 } DiagnosticStyle;
+
+// The name and text of the file that a location is in. The location is not trusted.
+SourceFile diagnostic_file(DiagnosticStyle style, Location location);
 
 // Writes the message, the place, the marked line between its neighbours, and the notes. The
 // location is not trusted to fit the source. Excerpts are valid UTF-8 without control characters.

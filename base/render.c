@@ -7,12 +7,15 @@
 // A longer line is clipped to this many bytes, of which CONTEXT come before the marked place.
 enum { WIDTH = 160, CONTEXT = 60 };
 
-static const char red[] = "\x1b[1;31m", blue[] = "\x1b[1;34m", plain[] = "\x1b[0m";
+static const char red[] = "\x1b[1;31m", blue[] = "\x1b[1;34m", yellow[] = "\x1b[1;33m",
+                  plain[] = "\x1b[0m";
 
 typedef struct {
     Buffer *out;
     DiagnosticStyle style;
     int gutter;
+    Text source;        // of the file that the diagnostic is in
+    const char *accent; // the colour of its severity
 } Renderer;
 
 typedef struct {
@@ -74,23 +77,23 @@ static void write_gutter(Renderer *r, uint32_t number) {
 }
 
 static void write_line(Renderer *r, uint32_t number, Line line, size_t focus) {
-    Line shown = clip(r->style.source, line, focus);
+    Line shown = clip(r->source, line, focus);
     write_gutter(r, number);
     if (line.end > line.start)
         buffer_add_string(r->out, shown.start > line.start ? " …" : " ");
-    write_printable(r->out, r->style.source, shown.start, shown.end);
+    write_printable(r->out, r->source, shown.start, shown.end);
     buffer_add_string(r->out, shown.end < line.end ? "…\n" : "\n");
 }
 
 static void write_marks(Renderer *r, Line line, size_t start, size_t end) {
-    Text text = r->style.source;
+    Text text = r->source;
     Line shown = clip(text, line, start);
     write_gutter(r, 0);
     buffer_add_string(r->out, shown.start > line.start ? "  " : " ");
     size_t at = shown.start;
     for (; at < start && at < shown.end; at += character_size(text, at))
         buffer_add_char(r->out, text.data[at] == '\t' ? '\t' : ' ');
-    paint(r, red);
+    paint(r, r->accent);
     do
         buffer_add_char(r->out, '^');
     while (at < shown.end && (at += character_size(text, at)) < end && at < shown.end);
@@ -104,7 +107,7 @@ static void write_rule(Renderer *r) {
 }
 
 static void write_excerpt(Renderer *r, Location location) {
-    Text text = r->style.source;
+    Text text = r->source;
     uint32_t number = location.start.line;
     Line line = line_around(text, location.start.offset);
     write_rule(r);
@@ -119,8 +122,16 @@ static void write_excerpt(Renderer *r, Location location) {
     write_rule(r);
 }
 
-static void write_place(Renderer *r, Position position) {
-    Text name = text_of(r->style.filename);
+SourceFile diagnostic_file(DiagnosticStyle style, Location location) {
+    if (location.file == 0)
+        return (SourceFile){text_of(style.filename ? style.filename : ""), style.source};
+    return location.file <= style.files.count ? style.files.items[location.file - 1]
+                                              : (SourceFile){.name = text_of("<library>")};
+}
+
+static void write_place(Renderer *r, Location location) {
+    Text name = diagnostic_file(r->style, location).name;
+    Position position = location.start;
     write_printable(r->out, name, 0, name.size);
     buffer_printf(r->out, ":%u:%u", position.line, position.column);
 }
@@ -132,7 +143,7 @@ static void write_note(Renderer *r, const DiagnosticNote *note) {
     buffer_printf(r->out, " %s", note->message);
     if (location_is_known(note->location)) {
         buffer_add_string(r->out, " (");
-        write_place(r, note->location.start);
+        write_place(r, note->location);
         buffer_add_char(r->out, ')');
     }
     buffer_add_char(r->out, '\n');
@@ -140,16 +151,17 @@ static void write_note(Renderer *r, const DiagnosticNote *note) {
 
 void diagnostic_render(Buffer *out, const Diagnostic *error, DiagnosticStyle style) {
     Position start = error->location.start;
-    Renderer r = {out, style, snprintf(NULL, 0, "%u", start.line + 1)};
-    paint(&r, red);
-    buffer_add_string(out, "error:");
+    Renderer r = {out, style, snprintf(NULL, 0, "%u", start.line + 1),
+                  diagnostic_file(style, error->location).text, error->is_warning ? yellow : red};
+    paint(&r, r.accent);
+    buffer_add_string(out, error->is_warning ? "warning:" : "error:");
     paint(&r, plain);
     buffer_printf(out, " %s\n", error->message);
     if (location_is_known(error->location)) {
         buffer_add_string(out, "  --> ");
-        write_place(&r, start);
+        write_place(&r, error->location);
         buffer_add_char(out, '\n');
-        if (style.source.size && start.offset <= style.source.size)
+        if (r.source.size && start.offset <= r.source.size)
             write_excerpt(&r, error->location);
     }
     for (uint32_t i = 0; i < error->note_count; i++)

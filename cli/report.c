@@ -43,7 +43,7 @@ void report_unreadable(const char *path, int error) {
 }
 
 DiagnosticStyle report_style(const char *filename, Text source) {
-    return (DiagnosticStyle){source, filename, wants_color()};
+    return (DiagnosticStyle){.source = source, .filename = filename, .color = wants_color()};
 }
 
 void report_diagnostic(const Diagnostic *error, DiagnosticStyle style) {

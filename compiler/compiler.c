@@ -61,7 +61,7 @@ typedef struct {
     Arena tree, lowered, optimized;
 } Arenas;
 
-static void generate(Context *context, Compilation *compilation, const Program *program,
+static void generate(Context *context, Compilation *compilation, const SyntaxTree *program,
                      Arenas *arenas) {
     context->arena = &arenas->lowered;
     if (!arena_init(context->arena, arenas->limit - arenas->tree.used))
@@ -105,7 +105,7 @@ static void compile(Compilation *compilation, Text source, const CompilerOptions
                        .diagnostics = &compilation->diagnostics,
                        .options = options,
                        .work = BASE_WORK + WORK_PER_BYTE * (int64_t)source.size};
-    Program program = {0};
+    SyntaxTree program = {0};
     if (arena_init(context.arena, arenas->limit) &&
         source_init(&compilation->source, context.results, source)) {
         compilation->source.lines_before = options->lines_before;

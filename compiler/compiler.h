@@ -4,6 +4,8 @@
 // it takes bounded time, memory and stack, and ends in a program or a diagnostic.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/diagnostic.h"
 #include "value/signature.h"
 
@@ -27,7 +29,20 @@ typedef struct {
     const Signature *type;
     bool is_size; // it names a constant size, so it may stand in a shape
     int64_t size;
+    // The entry's text, if the name is generic or imported, and otherwise empty. The VM then has no
+    // value in its slot: each entry that uses the name compiles this text again.
+    Text definition;
+    uint32_t lines_before; // of that entry
 } CompilerGlobal;
+
+// Finds the latest global of a name among the first `count`. Returns false if there is none.
+typedef bool CompilerFindGlobal(void *host, Text name, uint32_t count, uint32_t *slot);
+
+// Finds the library that `importer` asks for as `path`. `importer` is empty for the source itself,
+// and otherwise a name that this function gave. One file must always get one name, which is what
+// diagnostics show. The compiler copies the name and the text before the next call. Returns NULL,
+// or why the library cannot be had, such as "No such file or directory".
+typedef const char *CompilerReadLibrary(void *host, Text importer, Text path, SourceFile *library);
 
 typedef struct {
     bool optimize;
@@ -39,12 +54,27 @@ typedef struct {
     // For the work itself, or 0 for COMPILER_DEFAULT_MEMORY. The Compilation's names and its
     // bytecode may each take a quarter as much again.
     size_t memory_limit;
+    // Any thread may set this flag, and the compilation then soon ends as `too-complex`. Or NULL.
+    const atomic_bool *cancel;
 
-    // With `interactive`, the source may be one `let` or `letrec` without `in`. Its names become
-    // the next globals, and the program's value is what it binds.
+    // A type, as text, that the program must work at for every value of its variables, and that it
+    // is then compiled at. Empty for none.
+    Text expect_type;
+
+    void *host;                        // for the two callbacks
+    CompilerReadLibrary *read_library; // NULL if only `std/` can be imported
+    // The source may be a library, whose type is then unit. Otherwise a library is the error
+    // `library-as-program`.
+    bool allow_library;
+
+    // With `interactive`, the source may be imports, or one `let` or `letrec` without `in`. The
+    // names that it binds become the next globals.
     bool interactive;
     const CompilerGlobal *globals; // the earlier ones, oldest first; the index is the VM's slot
     uint32_t global_count;
+    CompilerFindGlobal *find_global; // NULL to search `globals` from the end
+    // The `files` of the last compilation that this VM ran. They keep their numbers in this one.
+    SourceFiles earlier_files;
     // Added to every line number, so that a location tells which of a VM's sources it is in.
     uint32_t lines_before;
 } CompilerOptions;
@@ -65,6 +95,24 @@ typedef struct {
     bool annotated;
 } CompilerBinding;
 
+// One `import` line of the source.
+typedef struct {
+    Span span;     // of its string
+    uint32_t file; // as in a Location; 0 if it was not found
+} CompilerImport;
+
+// A `p.w` of the source.
+typedef struct {
+    Span span; // of `w`
+    const char *type;
+} CompilerItem;
+
+// One of the curried parameters of a program that is a function.
+typedef struct {
+    Text name; // or a pattern such as `(x, y)`; empty if the source does not show it
+    const char *type;
+} CompilerParameter;
+
 // A use of a name that the source binds.
 typedef struct {
     Span span;
@@ -76,8 +124,11 @@ typedef struct {
     Arena arena;
     Source source;
     Diagnostics diagnostics; // the compilation succeeded if there are none
-    bool incomplete;         // the first error is that the source ended too soon
-    bool is_empty;           // the source holds only spacing and comments
+    Diagnostics warnings;
+    SourceFiles files; // the libraries that were read; `source` locates their spans too
+    bool is_library;
+    bool incomplete; // the first error is that the source ended too soon
+    bool is_empty;   // the source holds only spacing and comments
 
     const Signature *type; // NULL if it is not known
     Buffer bytecode;
@@ -86,6 +137,14 @@ typedef struct {
     // In source order. They are filled in for whatever did check, also when there are errors.
     LIST(CompilerBinding) bindings;
     LIST(CompilerReference) references;
+    LIST(CompilerItem) items;
+    LIST(CompilerImport) imports;
+    LIST(CompilerParameter) parameters;
+    // How many of `bindings` are the source's own. The rest are those that it imports: their `span`
+    // and `definition` are in a library, and their `scope` is in the source.
+    uint32_t own_binding_count;
+
+    LIST(const char *) builtins; // sorted: those that the source and its libraries name
     LIST(CompilerGlobal) new_globals;
 } Compilation;
 
@@ -95,3 +154,14 @@ void compiler_free(Compilation *compilation);
 
 // Each keyword and each builtin's name, for completion. NULL past the last.
 const char *compiler_word(size_t index);
+
+// A builtin as an editor shows it: `dot`, `(a, b)`, its type, and a line of help in Markdown.
+typedef struct {
+    const char *name, *operands, *type, *help;
+} CompilerBuiltin;
+
+// NULL past the last.
+const CompilerBuiltin *compiler_builtin(size_t index);
+
+// The standard library's files, with names such as "std/optimize".
+SourceFiles compiler_standard_library(void);

@@ -19,7 +19,9 @@ typedef struct {
 // True once work or memory has run out. A stage then returns as soon as it can, and need not
 // report anything: the driver adds the diagnostic.
 static inline bool context_exhausted(const Context *context) {
-    return context->work < 0 || context->arena->exhausted || context->results->exhausted;
+    const atomic_bool *cancel = context->options->cancel;
+    return context->work < 0 || context->arena->exhausted || context->results->exhausted ||
+           (cancel && atomic_load_explicit(cancel, memory_order_relaxed));
 }
 
 // Charges for work. False if the stage must stop.

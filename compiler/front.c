@@ -7,13 +7,13 @@
 // Those that the source itself binds, after the earlier globals.
 #define EACH_OWN_BINDING(checker, i)                             \
     for (uint32_t i = (checker)->context->options->global_count; \
-         i < (checker)->program->bindings.count && !context_exhausted((checker)->context); i++)
+         i < (checker)->tree->bindings.count && !context_exhausted((checker)->context); i++)
 
 enum { MAX_LISTED_NODES = 1 << 20, LEAST_SHOWN = 16 };
 
 // The more names there are, the less is shown of each one's type.
 static const char *show(Checker *checker, Type *type) {
-    uint32_t share = LEAST_SHOWN + MAX_LISTED_NODES / (checker->program->bindings.count + 1);
+    uint32_t share = LEAST_SHOWN + MAX_LISTED_NODES / (checker->tree->bindings.count + 1);
     export_forget_names(checker);
     return export_text(checker, type ? type : checker->error,
                        share < EXPORT_MAX_SHOWN ? share : EXPORT_MAX_SHOWN);
@@ -21,7 +21,7 @@ static const char *show(Checker *checker, Type *type) {
 
 static void list_bindings(Checker *checker, Compilation *compilation) {
     EACH_OWN_BINDING(checker, i) {
-        const Binding *binding = checker->program->bindings.items[i];
+        const Binding *binding = checker->tree->bindings.items[i];
         LIST_PUSH(&compilation->arena, &compilation->bindings,
                   (CompilerBinding){.name = binding->name,
                                     .kind = binding->kind,
@@ -35,7 +35,7 @@ static void list_bindings(Checker *checker, Compilation *compilation) {
 
 static void dump_types(Checker *checker, Buffer *out, Type *result) {
     EACH_OWN_BINDING(checker, i) {
-        const Binding *binding = checker->program->bindings.items[i];
+        const Binding *binding = checker->tree->bindings.items[i];
         if (out->failed)
             return;
         buffer_printf(out, "%.*s : %s\n", TEXT_ARG(binding->name), show(checker, binding->type));
@@ -53,20 +53,23 @@ static const Signature *signature_of(Checker *checker, Type *type, Span span) {
 
 static void list_globals(Checker *checker, Compilation *compilation) {
     EACH_OWN_BINDING(checker, i) {
-        const Binding *binding = checker->program->bindings.items[i];
+        const Binding *binding = checker->tree->bindings.items[i];
         if (!binding->is_global)
             continue;
         const Type *size = binding->size ? type_resolve(binding->size) : checker->error;
         const Signature *type = signature_of(checker, binding->type, binding->span);
         LIST_PUSH(&compilation->arena, &compilation->new_globals,
-                  (CompilerGlobal){binding->name, type, size->kind == TYPE_SIZE, size->size});
+                  (CompilerGlobal){.name = binding->name,
+                                   .type = type,
+                                   .is_size = size->kind == TYPE_SIZE,
+                                   .size = size->size});
     }
 }
 
 static void publish(Checker *checker, Compilation *compilation, bool parsed) {
     const CompilerOptions *options = checker->context->options;
     const Diagnostics *diagnostics = checker->context->diagnostics;
-    ExprList expressions = checker->program->expressions;
+    ExprList expressions = checker->tree->expressions;
     const Expr *last = expressions.count ? expressions.items[expressions.count - 1] : NULL;
     Type *result = !parsed ? checker->error : last ? last->type : checker->unit;
     compilation->type = signature_of(checker, result, last ? last->span : (Span){0});
@@ -76,22 +79,23 @@ static void publish(Checker *checker, Compilation *compilation, bool parsed) {
         compilation->new_globals.count = 0;
     if (options->list_names)
         list_bindings(checker, compilation);
+    compilation->own_binding_count = compilation->bindings.count;
     if (options->dump[COMPILER_DUMP_AST] && parsed)
-        dump_program(&compilation->dumps[COMPILER_DUMP_AST], checker->source, checker->program);
+        dump_tree(&compilation->dumps[COMPILER_DUMP_AST], checker->source, checker->tree);
     if (options->dump[COMPILER_DUMP_TYPES] && parsed)
         dump_types(checker, &compilation->dumps[COMPILER_DUMP_TYPES], result);
 }
 
-void front_check(Context *context, Compilation *compilation, Program *program) {
-    *program = (Program){0};
-    parser_read(context, compilation, program);
+void front_check(Context *context, Compilation *compilation, SyntaxTree *tree) {
+    *tree = (SyntaxTree){0};
+    parser_read(context, compilation, tree);
     if (context->options->syntax_only)
         return;
     // After a syntax error the tree is still checked, for the types of its names, but in silence.
     bool parsed = context->diagnostics->count == 0;
     Checker checker = {.context = context,
                        .arena = context->arena,
-                       .program = program,
+                       .tree = tree,
                        .source = compilation->source.text,
                        .silent = !parsed};
     if (!context_exhausted(context)) {

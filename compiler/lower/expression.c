@@ -119,6 +119,7 @@ static Node *lower_untyped(Lowering *l, const Expr *expr) {
     case EXPR_UNARY: return lower_unary(l, expr);
     case EXPR_BINARY: return lower_binary(l, expr);
     case EXPR_TUPLE: return lower_tuple(l, expr);
+    case EXPR_ITEM: return builder_field(l->b, lower_value(l, expr->item.tuple), expr->item.index);
     case EXPR_TENSOR: return lower_tensor(l, expr);
     case EXPR_SUBSCRIPT: return lower_subscript(l, expr);
     case EXPR_BUILTIN: return lower_builtin(l, expr);
@@ -159,7 +160,7 @@ static Node *lower_global_definition(Lowering *l, const Expr *let) {
     return value;
 }
 
-Function *lower_program(Context *context, Builder *builder, const Program *program) {
+Function *lower_program(Context *context, Builder *builder, const SyntaxTree *program) {
     Lowering l = {.context = context,
                   .b = builder,
                   .locals = ARENA_ARRAY(context->arena, Local, program->binding_count),

@@ -7,4 +7,4 @@
 
 // Returns the entry function, which is whole unless the context is exhausted. It keeps no pointer
 // into the tree.
-Function *lower_program(Context *context, Builder *builder, const Program *program);
+Function *lower_program(Context *context, Builder *builder, const SyntaxTree *program);

@@ -20,11 +20,17 @@ typedef struct Annotation Annotation;
 
 typedef LIST(Expr *) ExprList;
 
+// The name of a tuple's item.
+typedef struct {
+    Text name;
+    Span span;
+} Label;
+
 typedef struct {
     Text name;
     Span span;
     Type *type;
-    uint32_t id; // from 0, below Program's binding_count
+    uint32_t id; // from 0, below SyntaxTree's binding_count
     bool is_global;
     bool annotated;
     uint32_t global_slot;
@@ -126,6 +132,7 @@ typedef enum {
     EXPR_UNARY,
     EXPR_BINARY,
     EXPR_TUPLE,
+    EXPR_ITEM,
     EXPR_TENSOR,
     EXPR_SUBSCRIPT,
     EXPR_BUILTIN,
@@ -166,9 +173,19 @@ struct Expr {
             Operator op;
             Expr *operand;
         } unary;
-        ExprList items; // EXPR_TUPLE
         struct {
-            ExprList elements; // once checked: floats, in row-major order; the type has the shape
+            ExprList items; // EXPR_TUPLE: two or more, or one that has a name
+            Label *labels;  // one for each item, or NULL
+        };
+        struct {
+            Expr *tuple;
+            uint32_t index; // once checked
+            Label *label;
+        } item;
+        struct {
+            // Once checked: floats, in row-major order under the type's shape; or else tensors of
+            // one shape, which are stacked along a new first axis.
+            ExprList elements;
             Annotation *shape;
         } tensor;
         struct {
@@ -177,9 +194,13 @@ struct Expr {
         } subscript;
         struct {
             Builtin id;
-            int axis; // -1 if there is none
+            int axis; // -1 if there is none; `concat` and `cumsum` always have one
             ExprList operands;
-            Type *dimension; // what `size` measures
+            union {
+                Type *dimension;               // what `size` measures
+                uint8_t order[SHAPE_MAX_RANK]; // `transpose`: the operand's axis at each place
+                const Signature *signature;    // `print`: of its operand, in the results' arena
+            };
         } builtin;
     };
 };
@@ -190,4 +211,4 @@ typedef struct {
     // By id: the earlier globals, then the names that the source binds, in its order. Those that
     // the checker makes up come later, and are not listed.
     LIST(Binding *) bindings;
-} Program;
+} SyntaxTree;

@@ -128,6 +128,10 @@ static const Expr *dump_node(Dumper *dumper, const Expr *expr, unsigned depth) {
         heading(dumper, depth, "Tuple");
         dump_list(dumper, expr->items, depth + 1);
         break;
+    case EXPR_ITEM:
+        line(dumper, depth, "Item", expr->item.label->name);
+        dump_expr(dumper, expr->item.tuple, depth + 1);
+        break;
     case EXPR_TENSOR:
         heading(dumper, depth, "Tensor");
         dump_list(dumper, expr->tensor.elements, depth + 1);
@@ -144,7 +148,7 @@ static void dump_expr(Dumper *dumper, const Expr *expr, unsigned depth) {
         expr = dump_node(dumper, expr, depth);
 }
 
-void dump_program(Buffer *out, Text source, const Program *program) {
+void dump_tree(Buffer *out, Text source, const SyntaxTree *tree) {
     Dumper dumper = {out, source};
-    dump_list(&dumper, program->expressions, 0);
+    dump_list(&dumper, tree->expressions, 0);
 }

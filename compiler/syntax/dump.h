@@ -3,4 +3,4 @@
 
 #include "compiler/syntax/ast.h"
 
-void dump_program(Buffer *out, Text source, const Program *program);
+void dump_tree(Buffer *out, Text source, const SyntaxTree *tree);

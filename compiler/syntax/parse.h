@@ -15,7 +15,7 @@ typedef struct {
     Context *context;
     Arena *arena;
     Compilation *compilation;
-    Program *program;
+    SyntaxTree *tree;
     Symbols symbols;
     Lexer lexer;
     Token token;

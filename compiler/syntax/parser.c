@@ -473,19 +473,17 @@ static void declare_globals(Parser *parser) {
 }
 
 // program ::= {expr [';']}
-void parser_read(Context *context, Compilation *compilation, Program *program) {
+void parser_read(Context *context, Compilation *compilation, SyntaxTree *tree) {
     Text source = compilation->source.text;
-    Parser parser = {.context = context,
-                     .arena = context->arena,
-                     .compilation = compilation,
-                     .program = program};
+    Parser parser = {
+        .context = context, .arena = context->arena, .compilation = compilation, .tree = tree};
     symbols_init(&parser.symbols, context);
     parser.lexer =
         (Lexer){context->arena, &parser.symbols, source, (uint32_t)text_bom_size(source)};
     declare_globals(&parser);
     parse_advance(&parser);
     while (!parse_at(&parser, TOKEN_END)) {
-        LIST_PUSH(context->arena, &program->expressions, parse_chain(&parser));
+        LIST_PUSH(context->arena, &tree->expressions, parse_chain(&parser));
         parse_accept(&parser, TOKEN_SEMICOLON);
     }
     parse_close_scope(&parser, 0);

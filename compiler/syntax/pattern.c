@@ -138,9 +138,8 @@ static Annotation *parse_type(Parser *parser) {
 
 Binding *parse_declare(Parser *parser, Symbol *symbol, Span span) {
     Binding *binding = ARENA_NEW(parser->arena, Binding);
-    *binding =
-        (Binding){.name = symbol->text, .span = span, .id = parser->program->binding_count++};
-    LIST_PUSH(parser->arena, &parser->program->bindings, binding);
+    *binding = (Binding){.name = symbol->text, .span = span, .id = parser->tree->binding_count++};
+    LIST_PUSH(parser->arena, &parser->tree->bindings, binding);
     LIST_PUSH(parser->arena, &parser->declarations, (Declaration){symbol, binding, NULL});
     return binding;
 }

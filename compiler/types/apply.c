@@ -143,9 +143,6 @@ static bool looks_like_call(const Link *name, const Link *next) {
 }
 
 static void explain_bare_call(Checker *checker, Diagnostic *error, Span name, Span operands) {
-    // It says more than the last note does.
-    if (error && error->note_count == DIAGNOSTIC_MAX_NOTES)
-        error->note_count--;
     REPORT_NOTE(
         checker, error, span_join(name, operands),
         "this is two arguments; a call that is an argument needs parentheses, as in `f (sum(v))`");

@@ -1,40 +1,19 @@
 #include "compiler/types/builtin.h"
 
 static const struct {
-    const char *name;
+    CompilerBuiltin text;
     BuiltinForm form;
 } builtins[] = {
-#define BUILTIN(id, name, form, opcode) {name, FORM_##form},
+#define BUILTIN(id, name, form, opcode, ...) {{name, __VA_ARGS__}, FORM_##form},
 #include "compiler/types/builtins.def"
 };
 
-static const BuiltinUsage usages[] = {
-    [FORM_ELEMENTWISE] = {1, 1, true, "(x)"},
-    [FORM_POWER] = {2, 2, true, "(x, p)"},
-    [FORM_PAIRWISE] = {2, 2, true, "(a, b)"},
-    [FORM_TO_FLOAT] = {1, 1, true, "(n)"},
-    [FORM_TO_INT] = {1, 1, true, "(x)"},
-    [FORM_REDUCE] = {1, 2, true, "(t, axis)"},
-    [FORM_ARG_REDUCE] = {1, 1, true, "(v)"},
-    [FORM_SOFTMAX] = {1, 1, true, "(t)"},
-    [FORM_SIZE] = {2, 2, false, "(t, axis)"},
-    [FORM_BROADCAST] = {3, 3, false, "(v, like, axis)"},
-    [FORM_DOT] = {2, 2, true, "(a, b)"},
-    [FORM_OUTER] = {2, 2, true, "(u, v)"},
-    [FORM_CONCAT] = {2, 2, true, "(a, b)"},
-    [FORM_TRANSPOSE] = {1, 1, true, "(m)"},
-    [FORM_RESHAPE] = {2, 2, false, "(t, [2, 3])"},
-    [FORM_FILL] = {1, 1, false, "([2, 3])"},
-    [FORM_RANDOM] = {2, 2, false, "(seed, [2, 3])"},
-    [FORM_BUILD] = {2, 2, false, "([2, 3], fn (i, j) -> …)"},
-    [FORM_MAP] = {2, 2, true, "(fn x -> …, t)"},
-    [FORM_FOLD] = {3, 3, true, "(n, init, fn (i, state) -> …)"},
-    [FORM_SCAN] = {3, 3, false, "(n, init, fn (i, state) -> (next, y))"},
-    [FORM_GRAD] = {1, 1, true, " f x"},
-};
+const CompilerBuiltin *compiler_builtin(size_t index) {
+    return index < BUILTIN_COUNT ? &builtins[index].text : NULL;
+}
 
 const char *builtin_name(Builtin builtin) {
-    return builtins[builtin].name;
+    return builtins[builtin].text.name;
 }
 
 BuiltinForm builtin_form(Builtin builtin) {
@@ -42,7 +21,51 @@ BuiltinForm builtin_form(Builtin builtin) {
 }
 
 BuiltinUsage builtin_usage(Builtin builtin) {
-    return usages[builtin_form(builtin)];
+    const char *operands = builtins[builtin].text.operands;
+    switch (builtin_form(builtin)) {
+    case FORM_ELEMENTWISE:
+    case FORM_TO_FLOAT:
+    case FORM_TO_INT:
+    case FORM_PREDICATE:
+    case FORM_SOFTMAX:
+    case FORM_NORM:
+    case FORM_SORT:
+    case FORM_DIAGONAL:
+    case FORM_SQUARE:
+    case FORM_LOGDET:
+    case FORM_EIGH:
+    case FORM_GRAD:
+    case FORM_JVP:
+    case FORM_JACOBIAN:
+    case FORM_HESSIAN:
+    case FORM_STOP_GRADIENT:
+    case FORM_PRINT: return (BuiltinUsage){1, 1, true, operands};
+    case FORM_POWER:
+    case FORM_PAIRWISE:
+    case FORM_DOT:
+    case FORM_OUTER:
+    case FORM_TAKE:
+    case FORM_SOLVE:
+    case FORM_MAP: return (BuiltinUsage){2, 2, true, operands};
+    case FORM_CONSTANT: return (BuiltinUsage){0, 0, false, operands};
+    case FORM_REDUCE:
+    case FORM_ARG_REDUCE:
+    case FORM_CUMSUM:
+    case FORM_TRANSPOSE: return (BuiltinUsage){1, 2, true, operands};
+    case FORM_SIZE:
+    case FORM_RESHAPE:
+    case FORM_RANDOM:
+    case FORM_BUILD:
+    case FORM_TRY: return (BuiltinUsage){2, 2, false, operands};
+    case FORM_BROADCAST:
+    case FORM_SCAN: return (BuiltinUsage){3, 3, false, operands};
+    case FORM_CONCAT: return (BuiltinUsage){2, 3, true, operands};
+    case FORM_UPDATE:
+    case FORM_FOLD: return (BuiltinUsage){3, 3, true, operands};
+    case FORM_EYE:
+    case FORM_FILL: return (BuiltinUsage){1, 1, false, operands};
+    }
+    return (BuiltinUsage){0};
 }
 
 bool builtin_is_reserved(Builtin builtin) {

@@ -211,6 +211,11 @@ Type *check_call(Checker *checker, Expr *call) {
     if (!check_operand_count(checker, call))
         return checker->error;
     Expr *first = operand_of(call, 0);
+    if (call->builtin.id == BUILTIN_ATAN2 ||
+        (call->builtin.id >= BUILTIN_LOG1P && call->builtin.id <= BUILTIN_LGAMMA)) {
+        report(checker, "unsupported", call->span, "This builtin is not supported");
+        return checker->error;
+    }
     switch (builtin_form(call->builtin.id)) {
     case FORM_ELEMENTWISE:
         return constrain_one(checker, call,
@@ -249,6 +254,25 @@ Type *check_call(Checker *checker, Expr *call) {
     case FORM_FOLD: return check_fold(checker, call);
     case FORM_SCAN: return check_scan(checker, call);
     case FORM_GRAD: return check_grad(checker, call);
+    case FORM_PREDICATE:
+    case FORM_CONSTANT:
+    case FORM_NORM:
+    case FORM_CUMSUM:
+    case FORM_UPDATE:
+    case FORM_TAKE:
+    case FORM_SORT:
+    case FORM_EYE:
+    case FORM_DIAGONAL:
+    case FORM_SOLVE:
+    case FORM_SQUARE:
+    case FORM_LOGDET:
+    case FORM_EIGH:
+    case FORM_JVP:
+    case FORM_JACOBIAN:
+    case FORM_HESSIAN:
+    case FORM_STOP_GRADIENT:
+    case FORM_TRY:
+    case FORM_PRINT: report(checker, "unsupported", call->span, "This builtin is not supported");
     }
     return checker->error;
 }
@@ -258,7 +282,7 @@ static Pattern *add_parameter(Checker *checker, Expr *call) {
     Binding *binding = ARENA_NEW(checker->arena, Binding);
     *binding = (Binding){.name = {&"xyz"[call->builtin.operands.count], 1},
                          .span = call->span,
-                         .id = checker->program->binding_count++,
+                         .id = checker->tree->binding_count++,
                          .kind = COMPILER_BINDING_PARAMETER};
     Expr *name = ARENA_NEW(checker->arena, Expr);
     *name = (Expr){.kind = EXPR_NAME, .span = call->span, .name = {binding->name, binding}};

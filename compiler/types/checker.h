@@ -91,7 +91,7 @@ typedef struct {
 struct Checker {
     Context *context;
     Arena *arena;
-    Program *program;
+    SyntaxTree *tree;
     Text source;
     bool silent; // the syntax was wrong, or the list of errors is full
 

@@ -126,6 +126,8 @@ static Type *read_node(Importer *importer, const Signature *signature) {
     case SIGNATURE_SCALAR_VARIABLE: return read_variable(checker, &importer->types, signature);
     case SIGNATURE_SIZE_VARIABLE: return read_variable(checker, &importer->sizes, signature);
     case SIGNATURE_SIZE: return type_size(checker, signature->value);
+    case SIGNATURE_POLYNOMIAL:
+    case SIGNATURE_TERM:
     case SIGNATURE_UNKNOWN: break;
     }
     return checker->error;

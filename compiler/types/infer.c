@@ -231,6 +231,7 @@ static Type *infer(Checker *checker, Expr *expr) {
     case EXPR_TENSOR: return check_literal(checker, expr);
     case EXPR_SUBSCRIPT: return check_subscript(checker, expr);
     case EXPR_BUILTIN: return check_call(checker, expr);
+    case EXPR_ITEM:
     case EXPR_ERROR: break;
     }
     return checker->error;
@@ -249,7 +250,7 @@ Type *check_expr(Checker *checker, Expr *expr) {
 }
 
 void check_program(Checker *checker) {
-    LIST_EACH (expr, checker->program->expressions) {
+    LIST_EACH (expr, checker->tree->expressions) {
         checker->level++;
         check_expr(checker, *expr);
         wait_end_level(checker);

@@ -78,7 +78,7 @@ static const Span *default_of(Type *type) {
 // The name to annotate: a parameter that has the default's type, or else any name that has it.
 static const Binding *defaulted_name(const Checker *checker, const Span *origin) {
     const Binding *found = NULL;
-    LIST_EACH (item, checker->program->bindings) {
+    LIST_EACH (item, checker->tree->bindings) {
         const Binding *binding = *item;
         if (!binding->type || default_of(binding->type) != origin ||
             binding->name.size > MAX_QUOTED)

@@ -49,8 +49,8 @@ static Text closest_name(const Checker *checker, const Expr *expr) {
     Text name = expr->name.text;
     Search search = {.name = name, .limit = name.size < 2 ? 0 : name.size < 6 ? 2 : 3};
     unsigned candidates = 0;
-    for (uint32_t i = checker->program->bindings.count; i-- > 0 && candidates < MAX_CANDIDATES;) {
-        const Binding *binding = checker->program->bindings.items[i];
+    for (uint32_t i = checker->tree->bindings.count; i-- > 0 && candidates < MAX_CANDIDATES;) {
+        const Binding *binding = checker->tree->bindings.items[i];
         if (covers(binding->scope, expr->span)) {
             consider(&search, binding->name);
             candidates++;
@@ -64,7 +64,7 @@ static Text closest_name(const Checker *checker, const Expr *expr) {
 // Explains a name that is bound, but somewhere else.
 static bool explain_scope(Checker *checker, Diagnostic *error, const Expr *expr) {
     const Binding *nearest = NULL;
-    LIST_EACH (binding, checker->program->bindings)
+    LIST_EACH (binding, checker->tree->bindings)
         if (text_equal((*binding)->name, expr->name.text) &&
             (!nearest || (*binding)->span.start < expr->span.start))
             nearest = *binding;

@@ -11,7 +11,7 @@ WASM_OBJECTS = $(WASM_SOURCES:%.c=$(BUILD)/obj/wasm/%.o)
 WASM_MODULE = $(BUILD)/obj/wasm/bagl.wasm
 
 # The machine's own headers come last, for Random123 and for jansson's declarations.
-WASM_CFLAGS = --target=wasm32-wasi -std=gnu11 -O2 -D_GNU_SOURCE -D_WASI_EMULATED_SIGNAL -I. \
+WASM_CFLAGS = --target=wasm32-wasi -std=gnu11 -O2 -D_GNU_SOURCE -D_WASI_EMULATED_SIGNAL -I. -I$(BUILD)/generated \
     -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) -ffp-contract=off -fno-math-errno \
     -mbulk-memory -mnontrapping-fptoint -msign-ext -ftls-model=local-exec \
     -idirafter /usr/include -idirafter /usr/include/$(MULTIARCH)

@@ -44,6 +44,8 @@ static bool make_value(Buffer *out, const Signature *type) {
     case SIGNATURE_FUNCTION:
     case SIGNATURE_SIZE:
     case SIGNATURE_SIZE_VARIABLE:
+    case SIGNATURE_POLYNOMIAL:
+    case SIGNATURE_TERM:
     case SIGNATURE_UNKNOWN: return false;
     }
     datum_write(out, &datum);

@@ -28,7 +28,8 @@ static UirStatus run(Text source) {
     REQUIRE((status == UIR_OK) == (result.diagnostics.count == 0));
     for (uint32_t i = 0; i < result.diagnostics.count; i++) {
         Buffer text = {0};
-        diagnostic_render(&text, &result.diagnostics.items[i], (DiagnosticStyle){source, "f", 0});
+        diagnostic_render(&text, &result.diagnostics.items[i],
+                          (DiagnosticStyle){.source = source, .filename = "f"});
         buffer_free(&text);
     }
     uir_result_free(&result);

@@ -4,8 +4,12 @@
 #include <string.h>
 
 const char *const builtins_names[] = {
-#define BUILTIN(id, name, form, opcode) name,
-#include "compiler/types/builtins.def"
+    "exp",       "log",    "sqrt",      "relu",    "step",  "tanh",      "sigmoid",
+    "sin",       "cos",    "erf",       "floor",   "abs",   "pow",       "maximum",
+    "minimum",   "float",  "int",       "sum",     "mean",  "max",       "min",
+    "logsumexp", "argmax", "argmin",    "softmax", "size",  "broadcast", "dot",
+    "outer",     "concat", "transpose", "reshape", "zeros", "ones",      "uniform",
+    "normal",    "build",  "map",       "fold",    "scan",  "grad",      "value_and_grad",
     NULL,
 };
 

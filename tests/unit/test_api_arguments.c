@@ -14,7 +14,7 @@
 #define PLAIN(name) {.kind = SIGNATURE_##name}
 #define VALUED(name, number) {.kind = SIGNATURE_##name, .value = number}
 #define PARENT(name, ...) \
-    {SIGNATURE_##name, COUNT_OF(((Signature[]){__VA_ARGS__})), (Signature[]){__VA_ARGS__}, 0}
+    {.kind = SIGNATURE_##name, .count = COUNT_OF(((Signature[]){__VA_ARGS__})), .items = (Signature[]){__VA_ARGS__}}
 // clang-format on
 #define FN(...) PARENT(FUNCTION, __VA_ARGS__)
 #define TENSOR(...) PARENT(TENSOR, __VA_ARGS__)

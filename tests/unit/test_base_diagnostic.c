@@ -26,7 +26,8 @@ static Location locate_word(const char *text, const char *word) {
 static Buffer render(const char *text, Diagnostic error) {
     Buffer out = {0};
     error.message = "Wrong";
-    diagnostic_render(&out, &error, (DiagnosticStyle){text_of(text), "a.bagl", false});
+    diagnostic_render(&out, &error,
+                      (DiagnosticStyle){.source = text_of(text), .filename = "a.bagl"});
     return out;
 }
 
