@@ -33,7 +33,7 @@ BUILD_NEEDS = gcc=command:$(firstword $(CC)) g++=command:$(firstword $(CXX)) \
     pkg-config=command:$(PKG_CONFIG) libopenblas-serial-dev=module:$(OPENBLAS) \
     libmicrohttpd-dev=module:libmicrohttpd libjansson-dev=module:jansson \
     libsqlite3-dev=module:sqlite3 nettle-dev=module:nettle libseccomp-dev=module:libseccomp \
-    librandom123-dev=header:Random123/philox.h
+    librandom123-dev=header:Random123/philox.h gfortran=file:$(call library_file,libgfortran.a)
 RUN_NEEDS = $(BUILD_NEEDS) curl=command:curl
 TEST_NEEDS = $(RUN_NEEDS) libcmocka-dev=module:cmocka python3=command:python3 jq=command:jq
 LINT_NEEDS = $(TEST_NEEDS) clang-format=command:clang-format \
@@ -44,6 +44,9 @@ PACKAGES = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # ---- Flags
+
+# The path of one of the compiler's own libraries, or its bare name if it is not there.
+library_file = $(or $(shell $(CC) -print-file-name=$1 2>/dev/null),$1)
 
 # Asks pkg-config once, on first use, so that `make clean` needs no library.
 pkg = $(shell $(PKG_CONFIG) $1 2>/dev/null)
@@ -115,7 +118,9 @@ USES_bytecode = value
 USES_compiler = bytecode
 USES_vm = bytecode
 USES_support = compiler vm
-LIBS_vm = $(call pkg,--libs $(OPENBLAS)) -Wl,-rpath,$(call pkg,--variable=libdir $(OPENBLAS))
+# LAPACK is Fortran, so a static link needs that language's library too.
+LIBS_vm = $(call pkg,--libs $(OPENBLAS)) -Wl,-rpath,$(call pkg,--variable=libdir $(OPENBLAS)) \
+    $(call library_file,libgfortran.a) $(wildcard $(call library_file,libquadmath.a))
 
 folders = $(or $(FOLDERS_$1),$1 $(patsubst %/,%,$(wildcard $1/*/)))
 members = $(filter-out %/main.o,$(call objects,$(foreach f,$(call folders,$1),$f/*.c $f/*.cpp)))
