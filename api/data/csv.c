@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "api/data/cell.h"
 #include "api/data/excerpt.h"
@@ -229,10 +230,37 @@ bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wa
     return is_read;
 }
 
-// A number takes two bytes of the file at least, and eight as an element. The text of a row is held
-// by libcsv, by the row and by two headers, and each of its cells has a size_t in the last three
-// and in two lists of columns. Doubling all that covers the spare room of buffers that grow.
-size_t csv_memory_bound(size_t file_size) {
-    size_t cells = file_size < ROW_MAX_CELLS ? file_size + 1 : ROW_MAX_CELLS;
-    return 2 * (sizeof(double) * (file_size / 2 + 1) + 4 * file_size + 5 * sizeof(size_t) * cells);
+typedef struct {
+    size_t cells, widest_row, longest_row; // the widest in cells, and the longest in bytes
+} Extent;
+
+// Counts as if every possible separator were the true one. A quote that is out of place ends the
+// reading, so counting quotes is enough to tell which line breaks end a row.
+static Extent measure_extent(Text file) {
+    Extent extent = {0};
+    size_t row_start = 0, row_cells = 1;
+    bool is_quoted = false;
+    for (size_t at = 0; at <= file.size; at++) {
+        char c = at < file.size ? file.data[at] : '\n';
+        is_quoted ^= c == '"';
+        row_cells += c == ',' || c == ';' || c == '\t' || c == '|';
+        if ((c != '\n' && c != '\r') || (is_quoted && at < file.size))
+            continue;
+        extent.cells += row_cells;
+        extent.widest_row = MAX(extent.widest_row, row_cells);
+        extent.longest_row = MAX(extent.longest_row, at - row_start);
+        row_start = at;
+        row_cells = 1;
+    }
+    return extent;
+}
+
+// Each cell may become an element, which is held twice while columns are parted into vectors. The
+// text of a row is held by libcsv, by the row and by two headers, and each of its cells has a
+// size_t in the last three and in two lists of columns. Doubling covers the spare room of growing
+// buffers.
+size_t csv_memory_bound(Text file) {
+    Extent extent = measure_extent(file);
+    return 2 * (2 * sizeof(double) * extent.cells + 4 * extent.longest_row +
+                5 * sizeof(size_t) * MIN(extent.widest_row, ROW_MAX_CELLS));
 }

@@ -23,5 +23,5 @@ typedef struct {
 bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wanted,
               Buffer *error);
 
-// The most that csv_read allocates for a file of this size, with its elements.
-size_t csv_memory_bound(size_t file_size);
+// The most that csv_read allocates for this file, with its elements and one copy of them.
+size_t csv_memory_bound(Text file);

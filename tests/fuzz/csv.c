@@ -25,7 +25,7 @@ static void read_as(CsvWanted wanted, Text file) {
         REQUIRE(text_starts_with(buffer_text(&error), "f.csv"));
         REQUIRE(is_one_line_of_utf8(buffer_text(&error)));
     }
-    REQUIRE(elements.size <= csv_memory_bound(file.size));
+    REQUIRE(elements.size <= csv_memory_bound(file));
     buffer_free(&elements);
     buffer_free(&error);
 }
