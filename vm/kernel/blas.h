@@ -17,10 +17,11 @@ void dpotrf_(const char *triangle, const int *order, double *a, const int *strid
 void dsyevd_(const char *job, const char *triangle, const int *order, double *a, const int *stride,
              double *values, double *work, const int *work_size, int *integers,
              const int *integer_count, int *status, size_t job_size, size_t triangle_size);
+
+// Whether a job of this many multiplications should go to OpenBLAS. Its first call maps a large
+// buffer and touches many pages, so a program with only small jobs never calls it. Nor does a
+// process that has no room for the buffer. Every call to OpenBLAS must ask this first.
+bool blas_is_worthwhile(double multiplications);
 #else
 #define HAS_BLAS 0
 #endif
-
-// Whether a job of this many multiplications should go to OpenBLAS. Its first call maps a large
-// buffer and touches many pages, so a program with only small jobs never calls it.
-bool blas_is_worthwhile(double multiplications);

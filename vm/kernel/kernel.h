@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // ---- sum.c. The rounding error of a sum does not grow with its length, and the order of its
 // additions does not depend on the processor.
@@ -46,6 +47,11 @@ size_t kernel_sort_scratch(size_t count);
 void kernel_sort(double *out, const double *in, size_t count, double *scratch);
 size_t kernel_argsort_scratch(size_t count);
 void kernel_argsort(double *out, const double *in, size_t count, double *scratch);
+
+// ---- random.c. A seed gives the same bits on every processor.
+
+void kernel_uniform(double *out, size_t count, int64_t seed);
+void kernel_normal(double *out, size_t count, int64_t seed);
 
 // ---- permute.c
 
