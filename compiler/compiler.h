@@ -165,3 +165,21 @@ const CompilerBuiltin *compiler_builtin(size_t index);
 
 // The standard library's files, with names such as "std/optimize".
 SourceFiles compiler_standard_library(void);
+
+typedef enum {
+    COMPILER_TOKEN_WORD,     // a name or a keyword
+    COMPILER_TOKEN_LITERAL,  // a number or a string
+    COMPILER_TOKEN_VARIABLE, // such as 'n
+    COMPILER_TOKEN_SIGN,     // an operator or punctuation
+    COMPILER_TOKEN_INVALID,  // such as a string or a comment that is not closed
+} CompilerTokenKind;
+
+typedef struct {
+    Span span;
+    CompilerTokenKind kind;
+} CompilerToken;
+
+typedef LIST(CompilerToken) CompilerTokens;
+
+// Cuts any text into tokens, leaving out spacing and comments. Stops if the arena runs out.
+CompilerTokens compiler_tokens(Arena *arena, Text source);

@@ -9,6 +9,7 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
         make gcc g++ pkg-config libopenblas-serial-dev libmicrohttpd-dev libjansson-dev \
         libsqlite3-dev nettle-dev libseccomp-dev librandom123-dev libedit-dev libcsv-dev \
+        liburiparser-dev \
         nodejs npm ca-certificates busybox \
     && rm -rf /var/lib/apt/lists/*
 

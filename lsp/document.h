@@ -1,4 +1,4 @@
-// An open file: its text as the editor has it, and what the compiler makes of that.
+// One file's text, and what the compiler makes of it.
 #pragma once
 
 #include "compiler/compiler.h"
@@ -6,26 +6,40 @@
 
 enum { DOCUMENT_MAX_SIZE = 4 << 20 }; // a longer one is not compiled
 
+typedef struct Workspace Workspace;
+
 typedef struct Document Document;
 struct Document {
     Document *next;
-    json_t *uri;
+    const Workspace *workspace; // where its imports are found
+    json_t *uri, *version;      // the version is NULL unless the editor gave one
+    char *path;                 // NULL if the URI is not that of a file
     Buffer text;
     Lines lines;
     Compilation *checked, *mended; // each made when it is first needed
     bool tried_mending;
+    json_t *stamps; // from the path of each library that they asked for to its workspace_stamp
 };
 
-// An empty one, or NULL if there is no memory.
-Document *document_new(json_t *uri);
+// Returns an empty one, or NULL if there is no memory.
+Document *document_new(const Workspace *workspace, json_t *uri);
 void document_free(Document *document);
 
-// Applies `{text}`, which replaces everything, or `{range, text}`. False, with nothing changed, if
-// that is malformed or the result is too large to hold.
+// Replaces a part of the text. Returns false, with nothing changed, if the result is too large.
+bool document_replace(Document *document, Span span, Text added);
+
+// Applies `{text}`, which replaces everything, or `{range, text}`. Returns false, with nothing
+// changed, if that is malformed or the result is too large.
 bool document_change(Document *document, json_t *change);
 
-// The errors of the text as it stands. NULL if it is too large to compile.
+// Forgets what was compiled if a library has changed since, and then returns true.
+bool document_refresh(Document *document);
+
+// Returns the errors of the text as it stands, or NULL if it is too large to compile.
 const Compilation *document_check(Document *document);
 
-// Its bindings and references, past syntax errors too. Never NULL.
+// Returns its bindings and references, past syntax errors too. Never NULL.
 const Compilation *document_names(Document *document);
+
+// Returns true if the text has no syntax error.
+bool document_parses(const Document *document);

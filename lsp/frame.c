@@ -67,6 +67,33 @@ void frame_skip(FILE *in, uint64_t size) {
         count = fread(chunk, 1, size < sizeof chunk ? size : sizeof chunk, in);
 }
 
+enum { ESCAPE_SIZE = sizeof "\\ud800" - 1 };
+
+// Returns true if the NUL-terminated text starts with a JSON escape from \udX00 to \udXff, where X
+// is one of `digits`.
+static bool is_surrogate(const char *text, const char *digits) {
+    return text[0] == '\\' && text[1] == 'u' && tolower((unsigned char)text[2]) == 'd' && text[3] &&
+           strchr(digits, tolower((unsigned char)text[3])) && isxdigit((unsigned char)text[4]) &&
+           isxdigit((unsigned char)text[5]);
+}
+
+void frame_replace_surrogates(Buffer *body) {
+    size_t size = buffer_text(body).size;
+    for (size_t i = 0; i < size; i++) {
+        char *at = body->data + i;
+        const unsigned char *bytes = (const unsigned char *)at;
+        if (is_surrogate(at, "89ab") && is_surrogate(at + ESCAPE_SIZE, "cdef"))
+            i += ESCAPE_SIZE + 1;
+        else if (is_surrogate(at, "89abcdef"))
+            memcpy(at, (char[ESCAPE_SIZE]){"\\ufffd"}, ESCAPE_SIZE);
+        else if (*at == '\\')
+            i++;
+        // Neovim sends the three bytes that UTF-8 would give a surrogate, if it allowed one.
+        else if (bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && text_is_continuation(at[2]))
+            memcpy(at, (char[3]){"\xEF\xBF\xBD"}, 3);
+    }
+}
+
 void frame_write(FILE *out, const json_t *message) {
     char *body = json_dumps(message, JSON_COMPACT);
     if (body)

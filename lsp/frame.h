@@ -19,5 +19,9 @@ typedef enum {
 FrameStatus frame_read(FILE *in, Buffer *body, uint64_t *size);
 void frame_skip(FILE *in, uint64_t size);
 
+// An editor may hold half of a surrogate pair, which is no character, and which jansson refuses.
+// This replaces each such half with U+FFFD. Both are one UTF-16 unit, so no position moves.
+void frame_replace_surrogates(Buffer *body);
+
 // A failure shows in ferror(out).
 void frame_write(FILE *out, const json_t *message);

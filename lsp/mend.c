@@ -24,10 +24,6 @@ typedef struct {
     int64_t unread;  // bytes from there to the end; -1 if the whole text parses
 } Draft;
 
-Compilation *mend_check(Text source) {
-    return compiler_compile(source, &(CompilerOptions){.check_only = true, .list_names = true});
-}
-
 static bool failed_with(const Compilation *compilation, const char *code) {
     return compilation->diagnostics.count && !strcmp(compilation->diagnostics.items[0].code, code);
 }
@@ -74,8 +70,8 @@ static Draft try_repair(const Draft *draft, const char *filler, int64_t *work) {
     }
     uint32_t rest = filler ? error.start : error.end;
     buffer_add(&trial.text, (Text){draft->text.data + rest, draft->text.size - rest});
-    Compilation *compilation =
-        compiler_compile(buffer_text(&trial.text), &(CompilerOptions){.check_only = true});
+    CompilerOptions options = {.check_only = true, .syntax_only = true};
+    Compilation *compilation = compiler_compile(buffer_text(&trial.text), &options);
     if (compilation && !trial.text.failed)
         judge(&trial, compilation);
     compiler_free(compilation);
@@ -140,18 +136,24 @@ static void restore(const Draft *draft, Span *span) {
 
 static void restore_names(const Draft *draft, Compilation *mended, Text source) {
     LIST_EACH (binding, mended->bindings) {
+        restore(draft, &binding->scope);
+        if (binding >= mended->bindings.items + mended->own_binding_count)
+            continue;
         restore(draft, &binding->span);
         restore(draft, &binding->definition);
-        restore(draft, &binding->scope);
         binding->name =
             (Text){source.data + binding->span.start, binding->span.end - binding->span.start};
     }
     LIST_EACH (reference, mended->references)
         restore(draft, &reference->span);
-    mended->source = (Source){0};
+    LIST_EACH (item, mended->items)
+        restore(draft, &item->span);
+    LIST_EACH (import, mended->imports)
+        restore(draft, &import->span);
+    mended->source.text = text_of("");
 }
 
-Compilation *mend_source(const Compilation *broken) {
+Compilation *mend_source(const Compilation *broken, const CompilerOptions *options) {
     Draft draft = {0};
     buffer_add(&draft.text, broken->source.text);
     judge(&draft, broken);
@@ -159,7 +161,7 @@ Compilation *mend_source(const Compilation *broken) {
     int repairs = 0;
     while (!draft.text.failed && draft.unread > 0 && repair(&draft, &work))
         repairs++;
-    Compilation *mended = repairs ? mend_check(buffer_text(&draft.text)) : NULL;
+    Compilation *mended = repairs ? compiler_compile(buffer_text(&draft.text), options) : NULL;
     if (mended)
         restore_names(&draft, mended, broken->source.text);
     buffer_free(&draft.text);

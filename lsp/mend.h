@@ -7,13 +7,10 @@
 
 #include "compiler/compiler.h"
 
-// Checks a source, and lists its names.
-Compilation *mend_check(Text source);
-
 // Whether a syntax error kept the parser from some of the source.
 bool mend_is_needed(const Compilation *compilation);
 
-// The compilation of a mended copy, or NULL if no repair helps. Only its `bindings` and
-// `references` are of use: their spans are those of the original source, which their names borrow
-// from. A name that a repair made up is empty.
-Compilation *mend_source(const Compilation *broken);
+// Compiles a mended copy with these options, or returns NULL if no repair helps. Only its lists of
+// names and its libraries are of use. Their spans are those of the original source, which the names
+// borrow from. A name that a repair made up is empty.
+Compilation *mend_source(const Compilation *broken, const CompilerOptions *options);

@@ -13,7 +13,7 @@ typedef struct {
 static json_t *new_symbol(const Query *query, const CompilerBinding *binding) {
     const Lines *lines = &query->document->lines;
     Text name = binding->name;
-    int kind = answers_is_function(binding) ? SYMBOL_FUNCTION : SYMBOL_VARIABLE;
+    int kind = names_is_function(binding->type) ? SYMBOL_FUNCTION : SYMBOL_VARIABLE;
     if (!query->abilities.nested_symbols)
         return json_pack("{ss% si so}", "name", name.data, name.size, "kind", kind, "location",
                          answers_location(query->document, binding->definition));
@@ -29,12 +29,13 @@ static bool encloses(Span outer, Span inner) {
 
 json_t *answers_symbols(const Query *query) {
     const Compilation *names = document_names(query->document);
-    if (names->bindings.count > ANSWERS_MAX_ITEMS)
+    if (names->own_binding_count > ANSWERS_MAX_ITEMS)
         return NULL;
     Parent parents[MAX_SYMBOL_DEPTH] = {{.children = json_array()}};
     size_t depth = 0;
-    LIST_EACH (binding, names->bindings) {
-        if (binding->kind == COMPILER_BINDING_PARAMETER || !answers_is_named(binding))
+    for (uint32_t i = 0; i < names->own_binding_count; i++) {
+        const CompilerBinding *binding = &names->bindings.items[i];
+        if (binding->kind == COMPILER_BINDING_PARAMETER || !names_is_named(binding))
             continue;
         while (depth && !encloses(parents[depth].span, binding->definition))
             depth--;
@@ -48,14 +49,15 @@ json_t *answers_symbols(const Query *query) {
 
 // A function gets none, because its parameters have theirs.
 static bool needs_hint(const CompilerBinding *binding) {
-    return answers_is_named(binding) && !binding->annotated && strstr(binding->type, "tensor<") &&
-           !answers_is_function(binding);
+    return names_is_named(binding) && !binding->annotated && strstr(binding->type, "tensor<") &&
+           !names_is_function(binding->type);
 }
 
 json_t *answers_inlay_hints(const Query *query) {
     const Compilation *names = document_names(query->document);
     json_t *hints = json_array();
-    LIST_EACH (binding, names->bindings) {
+    for (uint32_t i = 0; i < names->own_binding_count; i++) {
+        const CompilerBinding *binding = &names->bindings.items[i];
         uint32_t end = binding->span.end;
         if (hints && query->span.start <= end && end <= query->span.end && needs_hint(binding))
             hints =

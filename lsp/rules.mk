@@ -5,10 +5,11 @@
 all: $(BUILD)/bagl-lsp
 suites: test-lsp
 
+BUILD_NEEDS += liburiparser-dev=module:liburiparser
 TEST_NEEDS += neovim=command:nvim
 
 USES_lsp = compiler
-LIBS_lsp = $(call pkg,--libs jansson)
+LIBS_lsp = $(call pkg,--libs jansson liburiparser)
 
 $(BUILD)/bagl-lsp: $(BUILD)/obj/lsp/main.o $$(call archives,lsp)
 	$(link)

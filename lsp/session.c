@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "lsp/answers.h"
 #include "lsp/frame.h"
+#include "lsp/workspace.h"
 
 typedef enum {
     ERROR_PARSE = -32700,
@@ -22,22 +23,32 @@ typedef struct {
     enum { PHASE_STARTING, PHASE_SERVING, PHASE_SHUT_DOWN } phase;
     bool exited;
     Abilities abilities;
-    Document *documents;
+    Workspace workspace;
 } Session;
 
 typedef struct {
     const char *method, *capability;
     enum { ASKS_DOCUMENT, ASKS_POSITION, ASKS_RANGE } asks;
     json_t *(*answer)(const Query *query);
+    const char *options; // the JSON that announces the capability
 } Feature;
 
 static const Feature features[] = {
-    {"textDocument/hover", "hoverProvider", ASKS_POSITION, answers_hover},
-    {"textDocument/definition", "definitionProvider", ASKS_POSITION, answers_definition},
-    {"textDocument/references", "referencesProvider", ASKS_POSITION, answers_references},
-    {"textDocument/completion", "completionProvider", ASKS_POSITION, answers_completion},
-    {"textDocument/documentSymbol", "documentSymbolProvider", ASKS_DOCUMENT, answers_symbols},
-    {"textDocument/inlayHint", "inlayHintProvider", ASKS_RANGE, answers_inlay_hints},
+    {"textDocument/hover", "hoverProvider", ASKS_POSITION, answers_hover, "true"},
+    {"textDocument/definition", "definitionProvider", ASKS_POSITION, answers_definition, "true"},
+    {"textDocument/references", "referencesProvider", ASKS_POSITION, answers_references, "true"},
+    {"textDocument/prepareRename", NULL, ASKS_POSITION, answers_prepare_rename, NULL},
+    {"textDocument/rename", "renameProvider", ASKS_POSITION, answers_rename,
+     "{\"prepareProvider\": true}"},
+    {"textDocument/completion", "completionProvider", ASKS_POSITION, answers_completion,
+     "{\"triggerCharacters\": [\".\", \"\\\"\"]}"},
+    {"textDocument/signatureHelp", "signatureHelpProvider", ASKS_POSITION, answers_signature,
+     "{\"triggerCharacters\": [\"(\", \",\"]}"},
+    {"textDocument/documentSymbol", "documentSymbolProvider", ASKS_DOCUMENT, answers_symbols,
+     "true"},
+    {"textDocument/inlayHint", "inlayHintProvider", ASKS_RANGE, answers_inlay_hints, "true"},
+    {"textDocument/formatting", "documentFormattingProvider", ASKS_DOCUMENT, answers_formatting,
+     "true"},
 };
 
 static bool is_string(const json_t *value, const char *string) {
@@ -82,30 +93,37 @@ static json_t *about(json_t *params, const char *key) {
 
 // The link that points to the document, or the NULL at the end of the list.
 static Document **find_document(Session *session, json_t *params) {
-    Document **link = &session->documents;
+    Document **link = &session->workspace.documents;
     while (*link && !json_equal((*link)->uri, about(params, "uri")))
         link = &(*link)->next;
     return link;
 }
 
-static void remove_document(Document **link) {
-    Document *document = *link;
-    *link = document->next;
-    document_free(document);
+static void publish(Session *session, const Document *document, json_t *diagnostics) {
+    notify(session, "textDocument/publishDiagnostics",
+           json_pack("{sO sO* so}", "uri", document->uri, "version", document->version,
+                     "diagnostics", diagnostics));
 }
 
-static void publish(Session *session, json_t *params, json_t *diagnostics) {
-    notify(session, "textDocument/publishDiagnostics",
-           json_pack("{sO sO* so}", "uri", about(params, "uri"), "version",
-                     about(params, "version"), "diagnostics", diagnostics));
+static void publish_version(Session *session, Document *document, json_t *params) {
+    json_decref(document->version);
+    document->version = json_incref(about(params, "version"));
+    publish(session, document, answers_diagnostics(document));
+}
+
+// Checks again each document that imports a file which has changed, in the editor or on the disk.
+static void follow_libraries(Session *session) {
+    for (Document *document = session->workspace.documents; document; document = document->next)
+        if (document_refresh(document))
+            publish(session, document, answers_diagnostics(document));
 }
 
 static void did_open(Session *session, json_t *params) {
     Document **link = find_document(session, params);
     if (!*link && json_is_string(about(params, "uri")) && json_is_string(about(params, "text")))
-        *link = document_new(about(params, "uri"));
+        *link = document_new(&session->workspace, about(params, "uri"));
     if (*link && document_change(*link, json_object_get(params, "textDocument")))
-        publish(session, params, answers_diagnostics(*link));
+        publish_version(session, *link, params);
     else
         complain(session, "didOpen needs a textDocument with a uri and a text");
 }
@@ -117,30 +135,44 @@ static void did_change(Session *session, json_t *params) {
     for (size_t i = 0; applied && i < json_array_size(changes); i++)
         applied = document_change(document, json_array_get(changes, i));
     if (applied)
-        publish(session, params, answers_diagnostics(document));
+        publish_version(session, document, params);
     else
         complain(session, "didChange needs an open document and valid contentChanges");
 }
 
 static void did_close(Session *session, json_t *params) {
-    Document **link = find_document(session, params);
-    if (!*link)
+    Document **link = find_document(session, params), *document = *link;
+    if (!document)
         return;
-    remove_document(link);
-    publish(session, params, json_array());
+    publish(session, document, json_array());
+    *link = document->next;
+    document_free(document);
 }
 
-// The protocol has us drop one that is unknown, early or late.
+static void change_folders(Session *session, json_t *added, json_t *removed) {
+    for (size_t i = 0; i < json_array_size(removed); i++)
+        workspace_remove_folder(&session->workspace,
+                                json_object_get(json_array_get(removed, i), "uri"));
+    for (size_t i = 0; i < json_array_size(added); i++)
+        workspace_add_folder(&session->workspace, json_object_get(json_array_get(added, i), "uri"));
+}
+
+// The protocol has us drop one that is unknown, early or late. Any of them, such as the news that
+// a file was saved, is a moment to look at the libraries again.
 static void take_notification(Session *session, json_t *method, json_t *params) {
     session->exited = is_string(method, "exit");
-    if (session->phase != PHASE_SERVING)
+    if (session->phase != PHASE_SERVING || session->exited)
         return;
+    json_t *event = json_object_get(params, "event");
     if (is_string(method, "textDocument/didOpen"))
         did_open(session, params);
     else if (is_string(method, "textDocument/didChange"))
         did_change(session, params);
     else if (is_string(method, "textDocument/didClose"))
         did_close(session, params);
+    else if (is_string(method, "workspace/didChangeWorkspaceFolders"))
+        change_folders(session, json_object_get(event, "added"), json_object_get(event, "removed"));
+    follow_libraries(session);
 }
 
 // ---- Requests
@@ -157,7 +189,12 @@ static Abilities read_abilities(json_t *params) {
     json_t *all = json_object_get(json_object_get(params, "capabilities"), "textDocument");
     json_t *item = json_object_get(json_object_get(all, "completion"), "completionItem");
     json_t *symbols = json_object_get(all, "documentSymbol");
+    json_t *signature =
+        json_object_get(json_object_get(all, "signatureHelp"), "signatureInformation");
+    json_t *parameter = json_object_get(signature, "parameterInformation");
     return (Abilities){
+        .signature_markdown = lists_markdown(signature, "documentationFormat"),
+        .parameter_offsets = json_is_true(json_object_get(parameter, "labelOffsetSupport")),
         .hover_markdown = lists_markdown(json_object_get(all, "hover"), "contentFormat"),
         .completion_markdown = lists_markdown(item, "documentationFormat"),
         .nested_symbols =
@@ -168,12 +205,16 @@ static Abilities read_abilities(json_t *params) {
 static json_t *initialize(Session *session, json_t *params) {
     session->phase = PHASE_SERVING;
     session->abilities = read_abilities(params);
-    json_t *capabilities = json_pack("{ss s{sb si}}", "positionEncoding", "utf-16",
-                                     "textDocumentSync", "openClose", true, "change", SYNC_FULL);
-    // Completion alone cannot be announced with `true`.
+    workspace_add_folder(&session->workspace, json_object_get(params, "rootUri"));
+    change_folders(session, json_object_get(params, "workspaceFolders"), NULL);
+    json_t *capabilities =
+        json_pack("{ss s{sb si} s{s{sb sb}}}", "positionEncoding", "utf-16", "textDocumentSync",
+                  "openClose", true, "change", SYNC_FULL, "workspace", "workspaceFolders",
+                  "supported", true, "changeNotifications", true);
     for (const Feature *feature = features; feature < features + COUNT_OF(features); feature++)
-        json_object_set_new(capabilities, feature->capability,
-                            feature->answer == answers_completion ? json_object() : json_true());
+        if (feature->capability)
+            json_object_set_new(capabilities, feature->capability,
+                                json_loads(feature->options, JSON_DECODE_ANY, NULL));
     return json_pack("{so s{ss ss}}", "capabilities", capabilities, "serverInfo", "name",
                      "bagl-lsp", "version", BAGL_VERSION);
 }
@@ -196,12 +237,18 @@ static void answer(Session *session, json_t *id, json_t *method, json_t *params)
     for (const Feature *feature = features; feature < features + COUNT_OF(features); feature++) {
         if (!is_string(method, feature->method))
             continue;
-        Query query = {*find_document(session, params), session->abilities, params, {0}};
+        follow_libraries(session);
+        Buffer refusal = {0};
+        Query query = {*find_document(session, params), session->abilities, params, {0}, &refusal};
         const char *fault = read_query(feature, &query);
+        json_t *result = fault ? NULL : feature->answer(&query);
         if (fault)
             refuse(session, id, ERROR_INVALID_PARAMS, fault);
+        else if (refusal.size)
+            refuse(session, id, ERROR_REQUEST_FAILED, buffer_text(&refusal).data);
         else
-            reply(session, id, feature->answer(&query));
+            reply(session, id, result);
+        buffer_free(&refusal);
         return;
     }
     refuse(session, id, ERROR_METHOD_NOT_FOUND, "Unknown method");
@@ -270,7 +317,10 @@ static bool take_frame(Session *session, FILE *in) {
     uint64_t size = 0;
     FrameStatus status = frame_read(in, &body, &size);
     switch (status) {
-    case FRAME_READ: take_body(session, buffer_text(&body)); break;
+    case FRAME_READ:
+        frame_replace_surrogates(&body);
+        take_body(session, buffer_text(&body));
+        break;
     case FRAME_MALFORMED:
         refuse(session, NULL, ERROR_PARSE, "A message must start with a Content-Length header");
         break;
@@ -289,7 +339,6 @@ bool session_run(FILE *in, FILE *out) {
     Session session = {.out = out};
     while (!session.exited && !ferror(out) && take_frame(&session, in))
         continue;
-    while (session.documents)
-        remove_document(&session.documents);
+    workspace_free(&session.workspace);
     return session.phase == PHASE_SHUT_DOWN;
 }

@@ -1,8 +1,10 @@
 """A scripted client. In the texts that it takes, `$` marks the cursor."""
 
+import itertools
 import json
 import os
 import subprocess
+import tempfile
 import threading
 import unittest
 from pathlib import Path
@@ -16,6 +18,8 @@ CAPABLE = {"textDocument": {
     "hover": {"contentFormat": ["markdown", "plaintext"]},
     "completion": {"completionItem": {"documentationFormat": ["markdown"]}},
     "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+    "signatureHelp": {"signatureInformation": {
+        "documentationFormat": ["markdown"], "parameterInformation": {"labelOffsetSupport": True}}},
 }}
 
 
@@ -28,9 +32,24 @@ def span(line, start, end):
     return {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
 
 
+def edited(text, edits):
+    """The text after an editor has made these edits, none of which may overlap another."""
+    lines = [line.encode("utf-16-le", "surrogatepass") for line in text.splitlines(keepends=True)]
+    starts = [0, *itertools.accumulate(map(len, lines))]
+    whole, pieces, copied = b"".join(lines), [], 0
+    for edit in edits:
+        start, end = (starts[edit["range"][side]["line"]] + 2 * edit["range"][side]["character"]
+                      for side in ("start", "end"))
+        assert copied <= start <= end
+        pieces += [whole[copied:start], edit["newText"].encode("utf-16-le")]
+        copied = end
+    return b"".join([*pieces, whole[copied:]]).decode("utf-16-le", "surrogatepass")
+
+
 def frame(body):
     if not isinstance(body, bytes):
-        body = json.dumps({"jsonrpc": "2.0", **body}, ensure_ascii=False).encode()
+        body = json.dumps({"jsonrpc": "2.0", **body}, ensure_ascii=False)
+        body = body.encode(errors="backslashreplace")  # which escapes a lone surrogate as JSON does
     return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
@@ -38,15 +57,22 @@ class ServerTest(unittest.TestCase):
     capabilities = {}  # None leaves the server uninitialized
 
     def setUp(self):
-        self.server = subprocess.Popen([SERVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                       stderr=subprocess.PIPE)
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.scratch = Path(scratch.name).resolve()
+        self.folder = self.scratch / "my wörk #1"
+        self.folder.mkdir()
+        self.server = subprocess.Popen(
+            [SERVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            env={**os.environ, "XDG_CACHE_HOME": str(self.scratch / "cache")})
         watchdog = threading.Timer(PATIENCE, self.server.kill)
         watchdog.start()
         self.addCleanup(watchdog.cancel)
         self.addCleanup(self.check_quiet_end)
         self.last_id = 0
         if self.capabilities is not None:
-            self.call("initialize", {"capabilities": self.capabilities})
+            self.call("initialize", {"capabilities": self.capabilities,
+                                     "rootUri": self.folder.as_uri()})
             self.notify("initialized", {})
 
     def check_quiet_end(self):

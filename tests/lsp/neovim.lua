@@ -81,7 +81,17 @@ local function work()
 
   press("G0fncwweights<Esc>")
   errors(0)
-  press("ccsum(wei<Esc>")
+  vim.ui.input = function(_, answer)
+    answer("weighted")
+  end
+  press("G0fwgrn")
+  await("the rename", function()
+    return vim.fn.getline(1):find("weighted")
+  end)
+  press("I   <Esc>")
+  vim.cmd("BaglFormat")
+  seen.edited = vim.fn.getline(1, "$")
+  press("Gccsum(wei<Esc>")
   seen.unfinished = errors(1)
   local start, cursor = { line = 0, character = 0 }, { line = 1, character = 7 }
   seen.completion = ask("textDocument/completion", { position = cursor }).items[1]

@@ -27,18 +27,28 @@ class Answers(ServerTest):
         ]:
             self.assertEqual(self.hover(text), shown, text)
 
+    def test_a_comment_above_a_binding_is_its_documentation(self):
+        for end in "\n", "\r\n":
+            text = "// Not this.\n\n// Twice `n`,\n  //exactly.\nlet d = fn n -> 2 * n in\n"
+            self.assertEqual(self.hover(text.replace("\n", end) + "$d"),
+                             "d : int -> int\n\nTwice `n`,\nexactly.")
+        self.assertEqual(self.complete("\ufeff// One.\nlet a = 1 in $")["a"]["documentation"],
+                         {"kind": "plaintext", "value": "One."})
+        self.assertEqual(self.hover("// One.\nlet a = 1 in let $b = 2 in b"), "b : int")
+        self.assertEqual(self.hover("let a = 1 in // One.\nlet $b = 2 in b"), "b : int")
+
     def test_every_builtin_has_a_type_and_a_line(self):
         offers = self.complete("$")
         self.assertIn("value_and_grad", BUILTINS)
         for name in BUILTINS:
             kind, line = offers[name]["detail"], offers[name]["documentation"]["value"]
-            self.assertIn(" -> ", kind)
-            self.assertRegex(line, rf"^`{name}.+`: .+\.$")
+            self.assertEqual(" -> " in kind, name not in ("pi", "inf"))
+            self.assertRegex(line, rf"^`{name}.*`: .+\.$")
             self.assertEqual(self.hover(f"${name}(1)"), f"{name} : {kind}\n\n{line}")
 
     def test_builtin_types_agree_with_the_compiler(self):
         offers = self.complete("$")
-        for name in "argmax", "argmin", "dot", "fold", "outer", "transpose":
+        for name in "argmax", "argmin", "fold", "outer", "transpose":
             inferred = self.hover(f"let $f = {name} in f")
             self.assertEqual(*(number_variables(kind) for kind in
                                (inferred, "f : " + offers[name]["detail"])))

@@ -2,7 +2,7 @@
 
 import random
 
-from client import ROOT, URI, ServerTest, position, span
+from client import ROOT, URI, ServerTest, frame, position, span
 
 
 class Documents(ServerTest):
@@ -38,6 +38,17 @@ class Documents(ServerTest):
         self.assertEqual(self.open('("😀é€", nope)')[0]["range"], span(0, 9, 13))
         self.assertEqual(self.open("1 + 😀")[0]["range"], span(0, 4, 6))
         self.assertEqual(self.open("1 + \0")[0]["range"], span(0, 4, 5))
+
+    def test_lone_surrogates(self):
+        for half in "\ud83d", "\ude00", "\ude00\ud83d", "\ud83d\ud83d", "\\\\ud83d":
+            [error] = self.open(f'("{half}", nope)')
+            self.assertEqual(error["range"], span(0, 5 + len(half), 9 + len(half)), ascii(half))
+        for written, units in [(b"\\uD83D\\uDE00", 2), (b"\\uD83D\\uD83D\\uDE00", 3),
+                               (b"\xed\xa0\xbd", 1)]:
+            self.write(frame(b'{"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": '
+                             b'{"textDocument": {"uri": "%s", "text": "/*%s*/nope"}}}'
+                             % (URI.encode(), written)))
+            self.assertEqual(self.diagnostics()[0]["range"], span(0, 4 + units, 8 + units), written)
 
     def test_line_ends_and_byte_order_mark(self):
         for end in "\n", "\r\n", "\r":
@@ -88,8 +99,8 @@ class Documents(ServerTest):
             self.assertEqual(len(self.ask("documentSymbol")), count + 2)
             offers = self.ask("completion", position=position(text, text.index("$")))
             self.assertTrue(offers["isIncomplete"])
-            self.assertEqual({item["label"] for item in offers["items"] if item["kind"] == 6},
-                             {"v2999", *(f"v2999{digit}" for digit in range(10))})
+            self.assertEqual({item["label"] for item in offers["items"] if item["label"][0] == "v"},
+                             {"v2999", *(f"v2999{n}" for n in range(10)), "value_and_grad"})
 
     def test_deep_nesting(self):
         self.assertEqual(self.hover("let $x = " + "(" * 990 + "1" + ")" * 990 + " in x"), "x : int")

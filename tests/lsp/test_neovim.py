@@ -49,7 +49,9 @@ class Neovim(unittest.TestCase):
         self.assertEqual([text.split()[:2] for _, _, text in seen["symbols"]],
                          [["[Variable]", "weights"]])
         self.assertIn("the end of the program", seen["unfinished"][0][3])
-        self.assertEqual(seen["completion"]["label"], "weights")
+        self.assertEqual(seen["completion"]["label"], "weighted")
+        self.assertEqual(seen["edited"], [LINES[0].replace("weights", "weighted"),
+                                          '("😀", weighted, weighted)'])
         self.assertEqual([hint["label"] for hint in seen["hints"]], [": tensor<float>[2]"])
 
     def test_unix_file(self):

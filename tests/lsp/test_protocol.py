@@ -42,7 +42,11 @@ class LifeCycle(ServerTest):
         self.assertEqual(self.call("initialize", {})["capabilities"], {
             "positionEncoding": "utf-16", "textDocumentSync": {"openClose": True, "change": 1},
             "hoverProvider": True, "definitionProvider": True, "referencesProvider": True,
-            "completionProvider": {}, "documentSymbolProvider": True, "inlayHintProvider": True})
+            "renameProvider": {"prepareProvider": True}, "documentFormattingProvider": True,
+            "completionProvider": {"triggerCharacters": [".", '"']},
+            "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
+            "documentSymbolProvider": True, "inlayHintProvider": True,
+            "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}}})
         self.assertEqual(self.request("initialize", {})["error"]["code"], INVALID)
         self.assertIsNone(self.call("shutdown"))
         self.notify("textDocument/didOpen", {"textDocument": {"uri": URI, "text": "dropped"}})
@@ -60,7 +64,7 @@ class Messages(ServerTest):
         self.assertEqual(self.hover("let $x = 1 in x"), "x : int")
 
     def test_malformed_json(self):
-        for body in b"", b"{", b'{"a": 1} 2', b'"\xff"', b'"\\ud800"', "é".encode(), b"[" * 100000:
+        for body in b"", b"{", b'{"a": 1} 2', b'"\xff"', b'"\\ud80"', "é".encode(), b"[" * 100000:
             self.assert_refused(frame(body), PARSE)
 
     def test_malformed_requests(self):

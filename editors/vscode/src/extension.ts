@@ -1,6 +1,6 @@
 // Runs bagl-lsp for as long as the extension is active.
-import { commands, type ExtensionContext, type OutputChannel, window, workspace } from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { commands, type ExtensionContext, window, workspace } from "vscode";
+import { LanguageClient, type LanguageClientOptions } from "vscode-languageclient/node";
 
 const PATH_SETTING = "bagl.server.path";
 
@@ -14,9 +14,8 @@ async function stop(): Promise<void> {
   if (old?.isRunning()) await old.dispose();
 }
 
-async function start(outputChannel: OutputChannel): Promise<void> {
+async function start(options: LanguageClientOptions): Promise<void> {
   const command = workspace.getConfiguration().get<string>(PATH_SETTING)?.trim() || "bagl-lsp";
-  const options = { documentSelector: [{ language: "bagl" }], outputChannel };
   client = new LanguageClient("bagl", "Bagl", { command }, options);
   try {
     await client.start();
@@ -33,10 +32,18 @@ async function offerSetting(command: string): Promise<void> {
 
 export function activate(context: ExtensionContext): Promise<void> {
   const log = window.createOutputChannel("Bagl");
-  const launch = (): Promise<void> => start(log);
+  // A library can change on the disk, and its importers must then be checked again.
+  const watcher = workspace.createFileSystemWatcher("**/*.bagl");
+  const launch = (): Promise<void> =>
+    start({
+      documentSelector: [{ language: "bagl" }],
+      outputChannel: log,
+      synchronize: { fileEvents: watcher },
+    });
   const restart = (): Promise<void> => (pending = pending.then(stop).then(launch, launch));
   context.subscriptions.push(
     log,
+    watcher,
     commands.registerCommand("bagl.restartServer", restart),
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) void restart();

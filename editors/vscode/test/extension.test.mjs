@@ -40,6 +40,7 @@ function load(path) {
       showErrorMessage: (message) => void editor.errors.push(message),
     },
     workspace: {
+      createFileSystemWatcher: () => ({}),
       getConfiguration: () => ({ get: (key) => editor.settings[key] }),
       onDidChangeConfiguration: (listener) => (editor.changed = listener),
     },
