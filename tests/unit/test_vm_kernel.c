@@ -176,6 +176,19 @@ TEST(sorting_is_stable_with_nan_last) {
     }
 }
 
+TEST(a_seed_gives_the_same_bits_everywhere) {
+    enum { SIZE = 100001 };
+    double *out = numbers(SIZE);
+    kernel_normal(out, SIZE, 7);
+    assert_all_near(out, (double[]){-0.44499077668848297, 1.099189456623222}, 2, 1e-15);
+    uint64_t digest = 0, bits;
+    for (size_t i = 0; i < SIZE; i++) {
+        memcpy(&bits, &out[i], sizeof bits);
+        digest = digest * 1000003 + bits;
+    }
+    assert_int_equal(digest, 0x2bec2dee62b72b56U);
+}
+
 TEST(every_order_of_four_axes) {
     const size_t dims[] = {3, 18, 1, 20}, strides[] = {360, 20, 20, 1}, count = 1080;
     double *in = numbers(count), *out = numbers(count);
@@ -279,6 +292,7 @@ int main(void) {
         CASE(logsumexp_keeps_small_terms),
         CASE(the_first_nan_or_extreme_is_found),
         CASE(sorting_is_stable_with_nan_last),
+        CASE(a_seed_gives_the_same_bits_everywhere),
         CASE(every_order_of_four_axes),
         CASE(products_match_plain_loops),
         CASE(a_zero_wins_only_on_request),

@@ -123,11 +123,17 @@ Value fusion_run(Machine *m, const FusionPlan *plan, Value *inputs);
 Value tensor_reduce(Machine *m, Opcode op, Value x, int32_t axis);
 Value tensor_softmax(Machine *m, Value x, int32_t axis);
 Value tensor_find_extreme(Machine *m, Opcode op, Value x);
+// The positions of the extremes along an axis, as floats.
+Value tensor_find_along(Machine *m, bool is_maximum, Value x, int32_t axis);
+Value tensor_norm(Machine *m, Value x);
 
 // ---- product.c
 
 Value tensor_dot(Machine *m, Value x, Value y, int32_t flags);
 Value tensor_outer(Machine *m, Value x, Value y);
+// In these two, zero times an infinity or a NaN is zero.
+Value tensor_dot_times(Machine *m, Value x, Value y, int32_t flags);
+Value tensor_outer_times(Machine *m, Value x, Value y);
 
 // ---- random.c
 
