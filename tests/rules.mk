@@ -42,6 +42,6 @@ test-http: all
 	@tests/http/run $(BUILD)
 
 $(BUILD)/tests/test_allocation: private LDLIBS += \
-    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free
 
 include tests/fuzz/rules.mk

@@ -38,7 +38,7 @@ static Value read_tensor(Machine *m, const Datum *datum) {
 static Value read_value(Machine *m, Reader *reader, unsigned depth);
 
 static Value read_tuple(Machine *m, Reader *reader, uint32_t count, unsigned depth) {
-    bool fits = count <= heap_room(&m->heap) / sizeof(Value);
+    bool fits = count <= m->heap.limit / sizeof(Value);
     Record *tuple = fits ? record_new(&m->heap, NULL, count) : NULL;
     if (!tuple)
         return machine_stop(m, VM_MEMORY_LIMIT);

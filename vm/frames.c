@@ -2,9 +2,30 @@
 
 #include <string.h>
 
+static size_t registers_below(const Machine *m, const Value *end) {
+    return m->stack ? (size_t)(end - m->stack) : 0;
+}
+
+// Gives back the part of the stack that a deep recursion has returned from.
+static void shrink_stack(Heap *heap) {
+    Machine *m = (Machine *)((char *)heap - offsetof(Machine, heap));
+    size_t capacity = registers_below(m, m->stack_end);
+    size_t needed = registers_below(m, m->base) + m->widest_frame / REGISTER_SIZE;
+    heap_shrink_array(heap, m->stack, &capacity, needed, sizeof(Value));
+    m->stack_end = m->stack + capacity;
+}
+
+void frames_free(Machine *m) {
+    heap_free_array(&m->heap, m->stack, registers_below(m, m->stack_end), sizeof(Value));
+    m->stack = m->stack_end = m->base = NULL;
+    m->heap.relieve = NULL;
+}
+
 bool frames_reserve(Machine *m, size_t size) {
-    size_t before = m->stack ? (size_t)(m->stack_end - m->stack) : 0, capacity = before;
-    size_t base = m->stack ? (size_t)(m->base - m->stack) : 0, needed = base + size / REGISTER_SIZE;
+    if (size > m->widest_frame)
+        m->widest_frame = size;
+    size_t before = registers_below(m, m->stack_end), capacity = before;
+    size_t base = registers_below(m, m->base), needed = base + size / REGISTER_SIZE;
     if (needed <= capacity)
         return true;
     Value *stack = heap_grow_array(&m->heap, m->stack, &capacity, needed, sizeof(Value));
@@ -16,6 +37,7 @@ bool frames_reserve(Machine *m, size_t size) {
     m->stack = stack;
     m->stack_end = stack + capacity;
     m->base = stack + base;
+    m->heap.relieve = shrink_stack;
     return true;
 }
 

@@ -6,6 +6,7 @@
 
 // Makes sure of `size` bytes from the base on.
 bool frames_reserve(Machine *m, size_t size);
+void frames_free(Machine *m);
 
 // Readies a routine to run with its base at `distance`.
 bool frames_prepare(Machine *m, Routine *routine, size_t distance, const void *const *addresses);

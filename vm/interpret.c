@@ -38,7 +38,6 @@
 // For a call that may move the stack.
 #define REQUIRE_MOVING(condition)   \
     do {                            \
-        m->base = base;             \
         bool succeeded = condition; \
         base = m->base;             \
         REQUIRE(succeeded);         \
@@ -70,13 +69,13 @@
     do {                                                                      \
         if (UNLIKELY((routine)->reach > room_above(m, AT(distance))))         \
             REQUIRE_MOVING(frames_prepare(m, routine, distance, addresses));  \
-        base = AT(distance);                                                  \
+        m->base = base = AT(distance);                                        \
         store(base, (Value){.head = (uint64_t)(distance) << 32, .call = ip}); \
     } while (0)
-#define POP_FRAME()                        \
-    do {                                   \
-        ip = base->call;                   \
-        base = AT(-(ptrdiff_t)base->node); \
+#define POP_FRAME()                                  \
+    do {                                             \
+        ip = base->call;                             \
+        m->base = base = AT(-(ptrdiff_t)base->node); \
     } while (0)
 #define FIT_ARGUMENTS(function, distance)                                                     \
     if (UNLIKELY((function)->arity != ip->argument_count || (function)->needs & ~ip->proves)) \
@@ -418,7 +417,7 @@ do_TAIL_CALL : {
     for (ptrdiff_t i = 0; i < arity; i++)
         store(&to[i], take(&from[i]));
     link.head += (uint64_t)((arity - ip->a) * REGISTER_SIZE) << 32;
-    base = to + arity;
+    m->base = base = to + arity;
     store(base, link);
     store(AT(REGISTER_CLOSURE), kept);
     GO(routine->code);
@@ -453,7 +452,6 @@ do_FAIL:
 faulted:
     machine_fault(m, fault);
 failed:
-    m->base = base;
     frames_locate(m, ip);
     return VALUE_NONE;
 }

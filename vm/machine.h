@@ -40,7 +40,10 @@ typedef struct {
 
 typedef struct {
     Value *stack, *stack_end;
-    Value *base; // of the current frame, whenever the interpreter calls out or stops
+    // Any allocation may cut off the stack from `widest_frame` bytes above `base`, so the
+    // interpreter keeps `base` at the current frame at all times.
+    Value *base;
+    size_t widest_frame;
     Tape tape;
     Heap heap;
     Program *program;

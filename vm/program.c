@@ -18,7 +18,7 @@ void *program_allocate(Machine *m, Program *program, size_t count, size_t item_s
     Arena *arena = &program->arena;
     size_t before = arena->used;
     // The arena may have served an earlier run, under another limit.
-    arena->limit = before + heap_room(&m->heap);
+    arena->limit = before + m->heap.limit;
     arena->exhausted = false;
     void *memory = arena_array(arena, count, item_size);
     if (memory && heap_charge(&m->heap, arena->used - before))
@@ -38,7 +38,7 @@ static void describe_function(VmFunction *function, Program *program, const Chun
 static bool read_file(Machine *m, Program *program, Text bytes) {
     Arena *arena = &program->arena;
     const char *fault = NULL;
-    if (arena_init(arena, heap_room(&m->heap)))
+    if (arena_init(arena, m->heap.limit))
         fault = baglc_read(&program->file, arena, arena_text(arena, bytes));
     if (arena->exhausted || !heap_charge(&m->heap, arena->used)) {
         machine_stop(m, VM_MEMORY_LIMIT);

@@ -5,10 +5,13 @@
 #include "value/datum.h"
 #include "vm/code.h"
 #include "vm/exchange.h"
+#include "vm/frames.h"
+#include "vm/grad/tape.h"
 
 struct Vm {
     Globals globals;
-    Program *programs; // that the globals may refer to, latest first
+    Program *programs;   // that the globals may refer to, latest first
+    size_t widest_frame; // of any of their routines
 };
 
 Vm *vm_create(void) {
@@ -23,7 +26,7 @@ void vm_destroy(Vm *vm) {
         vm->programs = program->previous;
         program_destroy(program);
     }
-    free(vm->globals.items);
+    heap_free_array(NULL, vm->globals.items, vm->globals.capacity, sizeof(Global));
     free(vm);
 }
 
@@ -70,7 +73,8 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
     size_t memory = limits.memory_bytes < SIZE_MAX / 4 ? limits.memory_bytes : SIZE_MAX / 4;
     size_t output = limits.output_bytes ? limits.output_bytes : memory;
     *result = (VmResult){.value.limit = output, .output.limit = output};
-    Machine m = {.heap.limit = memory,
+    Machine m = {.widest_frame = vm->widest_frame,
+                 .heap.limit = memory,
                  .globals = &vm->globals,
                  .interrupt = limits.interrupt,
                  .output_limit = limits.output_bytes,
@@ -87,8 +91,9 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
     }
     bool succeeded = !value_failed(value) && exchange_write(&m, &result->value, value);
     result->peak_memory = m.heap.peak;
-    free(m.stack);
-    free(m.tape.nodes);
+    vm->widest_frame = m.widest_frame;
+    frames_free(&m);
+    heap_free_array(&m.heap, m.tape.nodes, m.tape.capacity, sizeof(TapeNode));
     if (!(succeeded && m.has_stored_globals && keep_run(vm, &m)))
         discard_run(vm, &m);
     if (result->status != VM_OK)

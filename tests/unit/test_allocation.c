@@ -2,6 +2,7 @@
 // right answer or say that memory ran out, and free all that they took.
 //
 // The linker's --wrap sends their calls here; see tests/rules.mk.
+#include <errno.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -40,6 +41,7 @@ static void *count_new(void *block) {
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
+int __real_posix_memalign(void **block, size_t alignment, size_t size);
 void __real_free(void *block);
 
 void *__wrap_malloc(size_t size) {
@@ -54,6 +56,12 @@ void *__wrap_realloc(void *block, size_t size) {
     if (!block)
         return __wrap_malloc(size);
     return must_fail() ? NULL : __real_realloc(block, size);
+}
+
+int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
+    int error = must_fail() ? ENOMEM : __real_posix_memalign(block, alignment, size);
+    live_blocks += error == 0;
+    return error;
 }
 
 void __wrap_free(void *block) {
