@@ -18,9 +18,11 @@ bool baglc_has_header(Text bytes) {
 }
 
 static const char *read_code(Reader *reader, Arena *arena, uint32_t version, Chunk *chunk) {
+    static const uint8_t counts[BAGLC_VERSION + 1] = {0, OPCODE_COUNT_V1, OPCODE_COUNT_V2,
+                                                      OPCODE_COUNT};
     for (uint32_t i = 0; i < chunk->length; i++) {
         uint8_t tag = reader_u8(reader);
-        if (tag >= (version == 1 ? OPCODE_COUNT_V1 : OPCODE_COUNT))
+        if (tag >= counts[version])
             return arena_format(arena, "version %u has no instruction with tag %u", version, tag);
         chunk->code[i].op = (Opcode)tag;
         instruction_read_operands(reader, &chunk->code[i]);
@@ -113,14 +115,24 @@ const char *baglc_read(Baglc *file, Arena *arena, Text bytes) {
     return arena->exhausted ? too_large : fault;
 }
 
-Location chunk_locate(const Chunk *chunk, uint32_t index) {
-    for (Reader reader = reader_of(chunk->positions); reader.rest.size;) {
-        uint32_t at = reader_u32(&reader);
-        Location location = location_read(&reader);
-        if (at == index)
-            return location;
+uint32_t chunk_locate(const Chunk *chunk, uint32_t index, Location *locations, uint32_t limit) {
+    // The entries are in the order of their instructions.
+    size_t low = 0, high = chunk->positions.size / POSITION_SIZE;
+    Reader reader;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        reader = reader_of((Text){chunk->positions.data + middle * POSITION_SIZE, POSITION_SIZE});
+        if (reader_u32(&reader) < index)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return (Location){0};
+    reader = reader_of(chunk->positions);
+    reader_bytes(&reader, low * POSITION_SIZE);
+    uint32_t count = 0;
+    while (count < limit && reader.rest.size && reader_u32(&reader) == index)
+        locations[count++] = location_read(&reader);
+    return count;
 }
 
 static void list_kinds(Buffer *out, const Chunk *chunk) {

@@ -7,7 +7,7 @@
 #define BAGLC_MAGIC "BAGL"
 
 enum {
-    BAGLC_VERSION = 2,
+    BAGLC_VERSION = 3,
     BAGLC_MAX_INSTRUCTIONS = 1 << 23, // in all chunks together
     BAGLC_MAX_SLOTS = 1 << 20,        // locals, captures, globals, or values on the stack
 };
@@ -25,7 +25,7 @@ typedef struct {
 // True if the bytes start as a .baglc file does: the magic, then a NUL, which no source holds.
 bool baglc_has_header(Text bytes);
 
-// Decodes and verifies a file of either version. Returns NULL, or the fault in one line.
+// Decodes and verifies a file of any version. Returns NULL, or the fault in one line.
 const char *baglc_read(Baglc *file, Arena *arena, Text bytes);
 
 void baglc_list(Buffer *out, const Baglc *file);

@@ -30,8 +30,9 @@ static inline SlotKind chunk_slot_kind(const Chunk *chunk, uint32_t local) {
     return local < chunk->kinds.size ? (SlotKind)chunk->kinds.data[local] : SLOT_ANY;
 }
 
-// Unknown if the file does not say.
-Location chunk_locate(const Chunk *chunk, uint32_t index);
+// Writes where an instruction is in the source, and then each call that was inlined on the way to
+// it, innermost first. Returns how many locations it wrote, which is 0 if the file does not say.
+uint32_t chunk_locate(const Chunk *chunk, uint32_t index, Location *locations, uint32_t limit);
 
 // Checks every operand, and that each path keeps its stack in order and ends properly. Fills in
 // `flow` and `max_depth`. Returns NULL or the fault.

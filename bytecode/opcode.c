@@ -4,14 +4,20 @@
 
 #include "base/number.h"
 #include "bytecode/fusion.h"
+#include "bytecode/scalar.h"
 #include "value/datum.h"
+#include "value/signature.h"
 
-enum { MAX_PRINTED_STRING = 200 };
+enum { MAX_PRINTED_STRING = 200, MAX_PRINTED_TYPE_BYTES = 1 << 16 };
 
 const OpcodeInfo opcode_table[OPCODE_COUNT] = {
-#define OPCODE(name, format, pops, result, traits) \
-    {#name, FORMAT_##format, pops, RESULT_##result, traits},
-#include "bytecode/opcodes.def"
+#define INSTRUCTION(name, format, pops, result, trait) \
+    {#name, FORMAT_##format, pops, RESULT_##result, OPCODE_##trait},
+#define ELEMENTWISE(name, pops, cost, value, fails, fault, ...) \
+    {#name, FORMAT_NONE, pops, RESULT_NUMBER, FAULT_##fault ? OPCODE_FAILS : OPCODE_SAFE},
+#define TENSOR(name, format, pops, result, trait, ...) \
+    INSTRUCTION(name, format, pops, result, trait)
+#include "bytecode/operations.def"
 };
 
 static int64_t read_short_shape(Reader *reader, Shape *shape) {
@@ -152,6 +158,18 @@ static void print_constant(Buffer *out, DatumKind kind, Text payload) {
     buffer_free(&datum);
 }
 
+static void print_type(Buffer *out, Text payload) {
+    Arena arena;
+    Reader reader = reader_of(payload);
+    const Signature *type =
+        arena_init(&arena, MAX_PRINTED_TYPE_BYTES) ? signature_read(&reader, &arena) : NULL;
+    if (type)
+        signature_print(out, type);
+    else
+        buffer_add_string(out, "…");
+    arena_free(&arena);
+}
+
 void instruction_print(Buffer *out, const Instruction *instruction) {
     const OpcodeInfo *info = &opcode_table[instruction->op];
     buffer_printf(out, "%s%s", info->name, info->format == FORMAT_NONE ? "" : " ");
@@ -174,7 +192,12 @@ void instruction_print(Buffer *out, const Instruction *instruction) {
         if (info->format == FORMAT_REC_CLOSURE)
             buffer_printf(out, " %u", instruction->self);
         break;
-    case FORMAT_STRING: print_constant(out, DATUM_STRING, instruction_payload(instruction)); break;
+    case FORMAT_STRING:
+        if (instruction->op == OP_SHOW)
+            print_type(out, instruction_payload(instruction));
+        else
+            print_constant(out, DATUM_STRING, instruction_payload(instruction));
+        break;
     case FORMAT_TENSOR: print_constant(out, DATUM_TENSOR, instruction_payload(instruction)); break;
     case FORMAT_SHAPE:
     case FORMAT_ELEMENTS:

@@ -1,18 +1,23 @@
-// The instruction set, and one instruction's bytes. All of it derives from opcodes.def.
+// The instruction set, and one instruction's bytes. All of it derives from operations.def.
 #pragma once
 
 #include "value/shape.h"
 
 typedef enum {
-#define OPCODE(name, ...) OP_##name,
-#include "bytecode/opcodes.def"
+#define INSTRUCTION(name, ...) OP_##name,
+#define ELEMENTWISE(name, ...) OP_##name,
+#define TENSOR(name, ...) OP_##name,
+#include "bytecode/operations.def"
 } Opcode;
 
 enum {
     OPCODE_COUNT_V1 = OP_PUSH_LONG,
+    OPCODE_COUNT_V2 = OP_MTIMES,
     OPCODE_COUNT = 0
-#define OPCODE(...) +1 // NOLINT(bugprone-macro-parentheses)
-#include "bytecode/opcodes.def"
+#define INSTRUCTION(...) +1 // NOLINT(bugprone-macro-parentheses)
+#define ELEMENTWISE(...) +1 // NOLINT(bugprone-macro-parentheses)
+#define TENSOR(...) +1      // NOLINT(bugprone-macro-parentheses)
+#include "bytecode/operations.def"
 };
 
 // What follows the tag, and where an Instruction keeps it.
@@ -49,6 +54,7 @@ typedef enum {
 } OpcodeResult;
 
 enum {
+    OPCODE_SAFE = 0,
     // In a well-typed program it can fail or has an effect, so it is neither dropped nor
     // reordered. Running out of memory does not count.
     OPCODE_FAILS = 1,
@@ -62,7 +68,13 @@ enum {
     DOT_TRANSPOSE_RIGHT = 2,
     SLICE_DROP_AXIS = -1, // as a length: one index, and the axis goes
     SLICE_WHOLE_AXIS = -2,
+    PERMUTE_AXIS_BITS = 3,
 };
+
+// Which axis of its operand PERMUTE makes into this axis of its result.
+static inline uint32_t permute_source_axis(int32_t order, uint32_t axis) {
+    return (uint32_t)order >> PERMUTE_AXIS_BITS * axis & ((1U << PERMUTE_AXIS_BITS) - 1);
+}
 
 typedef struct {
     const char *name;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "bytecode/gamma.h"
 #include "bytecode/opcode.h"
 
 #define SCALAR_INLINE static inline __attribute__((always_inline))
@@ -18,38 +19,106 @@ typedef enum {
     FAULT_INFINITE_DERIVATIVE,
     FAULT_NO_DERIVATIVE,
     FAULT_NOT_AN_INT,
+    FAULT_LOG1P_DOMAIN,
+    FAULT_ASIN_DOMAIN,
+    FAULT_ACOS_DOMAIN,
+    FAULT_LGAMMA_DOMAIN,
 } Fault;
+
+// What an element-wise kernel is made of, which decides how it runs over a tensor.
+typedef enum { COST_CHEAP, COST_LIBRARY, COST_BRANCHES } ScalarCost;
+
+// ---- Kernels that are too long for their rows of operations.def
+
+SCALAR_INLINE double scalar_product(double x, double y) {
+    double product = x * y;
+    if (__builtin_expect(product == product, 1))
+        return product;
+    return ((x == 0) | (y == 0)) ? 0.0 : product;
+}
+
+SCALAR_INLINE double scalar_quotient(double x, double y) {
+    double quotient = x / y;
+    return ((quotient != quotient) & (x == 0)) ? 0.0 : quotient;
+}
+
+// Beyond this, 1 - y has lost too many digits for the usual formulas of the next two slopes.
+#define SCALAR_SATURATED 0.999
+
+SCALAR_INLINE double scalar_tanh_slope(double x, double y) {
+    if (!(fabs(y) > SCALAR_SATURATED))
+        return 1 - y * y;
+    double tail = exp(-2 * fabs(x));
+    return 4 * tail / ((1 + tail) * (1 + tail));
+}
+
+SCALAR_INLINE double scalar_sigmoid_slope(double x, double y) {
+    return y > SCALAR_SATURATED ? y * y * exp(-x) : y * (1 - y);
+}
+
+SCALAR_INLINE bool scalar_power_is_steep(double x, double y) {
+    return (x == 0) & (y < 1) & (y > floor(y));
+}
+
+// This is Knuth's two-sum. It gives 0 if the sum is not finite.
+SCALAR_INLINE double scalar_roundoff(double x, double y) {
+    double sum = x + y, part = sum - x, lost = (x - (sum - part)) + (y - part);
+    return lost == lost ? lost : 0.0;
+}
+
+// The order comes from bytecode, which may hold anything.
+SCALAR_INLINE double scalar_polygamma(double x, double order) {
+    return order >= 0 && order <= GAMMA_MAX_ORDER ? gamma_poly((int)order, x) : NAN;
+}
+
+// ---- The columns of operations.def
 
 SCALAR_INLINE bool scalar_is_elementwise(Opcode op) {
     switch ((int)op) {
 #define ELEMENTWISE(name, ...) case OP_##name:
-#include "bytecode/elementwise.def"
+#include "bytecode/operations.def"
         return true;
     default: return false;
+    }
+}
+
+// clang-format off
+SCALAR_INLINE bool scalar_has_two_operands(Opcode op) {
+    switch ((int)op) {
+#define ELEMENTWISE(name, pops, ...) case OP_##name: return (pops) == 2;
+#include "bytecode/operations.def"
+    default: return false;
+    }
+}
+
+SCALAR_INLINE ScalarCost scalar_cost(Opcode op) {
+    switch ((int)op) {
+#define ELEMENTWISE(name, pops, cost, ...) case OP_##name: return COST_##cost;
+#include "bytecode/operations.def"
+    default: return COST_CHEAP;
     }
 }
 
 // An instruction of one operand ignores y.
 SCALAR_INLINE Fault scalar_fault(Opcode op, double x, double y) {
     switch ((int)op) {
-        // clang-format off
-#define ELEMENTWISE(name, value, fails, fault) \
+#define ELEMENTWISE(name, pops, cost, value, fails, fault, ...) \
     case OP_##name: return (fails) ? FAULT_##fault : FAULT_NONE;
-#include "bytecode/elementwise.def"
-    // clang-format on
+#include "bytecode/operations.def"
     default: return FAULT_NONE;
     }
 }
 
 SCALAR_INLINE double scalar_value(Opcode op, double x, double y) {
     switch ((int)op) {
-        // clang-format off
-#define ELEMENTWISE(name, value, ...) case OP_##name: return value;
-#include "bytecode/elementwise.def"
-    // clang-format on
+#define ELEMENTWISE(name, pops, cost, value, ...) case OP_##name: return value;
+#include "bytecode/operations.def"
     default: return NAN;
     }
 }
+// clang-format on
+
+// ---- Ints
 
 SCALAR_INLINE Fault scalar_divide(Opcode op, int64_t x, int64_t y, int64_t *result) {
     if (y == 0)

@@ -40,7 +40,10 @@ struct Op {
     union {
         int64_t integer;
         double real;
-        int32_t d;
+        struct {
+            int32_t d, e;
+        };
+        const Signature *type;
         Routine *routine;
         VmFunction *function;
         const FusionPlan *plan;

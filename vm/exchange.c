@@ -117,11 +117,32 @@ bool exchange_write(Machine *m, Buffer *out, Value value) {
     return check_overflow(m, out);
 }
 
-bool exchange_print(Machine *m, Value value) {
+static void display(Buffer *out, Reader *reader, const Signature *type) {
+    Reader items = *reader;
+    Datum datum;
+    if (!type || type->kind != SIGNATURE_TUPLE || !datum_read(&items, &datum) ||
+        datum.count != type->count) {
+        datum_display(out, reader, false);
+        return;
+    }
+    *reader = items;
+    buffer_add_char(out, '(');
+    for (uint32_t i = 0; i < type->count; i++) {
+        buffer_add_string(out, i ? ", " : "");
+        buffer_add(out, type->items[i].label);
+        buffer_add_string(out, type->items[i].label.size ? " = " : "");
+        display(out, reader, &type->items[i]);
+    }
+    buffer_add_char(out, ')');
+}
+
+bool exchange_print(Machine *m, Value value, const Signature *type) {
+    if (m->muted > 0)
+        return true;
     Buffer *output = &m->result->output, datum = {.limit = m->heap.limit};
     if (exchange_write(m, &datum, value)) {
         Reader reader = reader_of(buffer_text(&datum));
-        datum_display(output, &reader, false);
+        display(output, &reader, type);
         buffer_add_char(output, '\n');
     }
     buffer_free(&datum);

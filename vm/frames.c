@@ -79,13 +79,14 @@ size_t frames_fit_arguments(Machine *m, const VmFunction *function, size_t dista
 }
 
 void frames_locate(Machine *m, const Op *op) {
-    enum { MAX_FRAMES = 1000 }; // each costs a search of the program
-    if (location_is_known(m->result->location))
-        return;
+    enum { MAX_FRAMES = 100 }; // each costs a search of the program
     const Value *link = m->base;
-    for (int i = 0; op && i < MAX_FRAMES; i++) {
-        if (program_locate(m->program, op, &m->result->location))
-            return;
+    // A step of FUSED, or of a sweep, says for itself where it failed.
+    if (m->culprit.op)
+        program_blame(m, m->culprit);
+    for (int i = 0; op && i < MAX_FRAMES && m->result->call_count < VM_MAX_CALLS; i++) {
+        if (i > 0 || op != m->culprit.op)
+            program_blame(m, (Origin){op, NULL});
         op = link->call;
         link -= link->node / REGISTER_SIZE;
     }

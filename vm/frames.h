@@ -16,6 +16,5 @@ bool frames_prepare(Machine *m, Routine *routine, size_t distance, const void *c
 size_t frames_fit_arguments(Machine *m, const VmFunction *function, size_t distance,
                             uint32_t count);
 
-// Points a failure at `op`. If that belongs to an earlier run's program, whose source is another,
-// it points at the call that led there.
+// Points a failure at `op`, and notes the calls that led to it.
 void frames_locate(Machine *m, const Op *op);

@@ -2,6 +2,8 @@
 // handler's address, and each handler ends in a jump of its own, for the processor to predict.
 #include <string.h>
 
+#include "vm/attempt.h"
+#include "vm/exchange.h"
 #include "vm/frames.h"
 #include "vm/grad/tape.h"
 #include "vm/operate.h"
@@ -12,6 +14,7 @@
 #define B AT(ip->b)
 #define C AT(ip->c)
 #define D AT(ip->d)
+#define E AT(ip->e)
 
 #define GO(target)           \
     do {                     \
@@ -30,6 +33,12 @@
 #define REQUIRE_NO_FAULT(expression)                    \
     if (UNLIKELY((fault = (expression)) != FAULT_NONE)) \
     goto faulted
+// The same for an operation on floats, whose message may name them.
+#define REQUIRE_DOMAIN(expression, x, y)                  \
+    if (UNLIKELY((fault = (expression)) != FAULT_NONE)) { \
+        machine_fault(m, fault, x, y);                    \
+        goto failed;                                      \
+    }
 #define REQUIRE_TAG(value, expected)           \
     if (UNLIKELY((value).tag != (expected))) { \
         machine_check(m, value, expected);     \
@@ -130,29 +139,44 @@ ALWAYS_INLINE int64_t divide_by_reciprocal(int64_t x, const Op *ip) {
                      ip->flag);
 }
 
-// These give SIZE_MAX unless the subscripts are right, and leave the message to the general path.
-ALWAYS_INLINE size_t position_of_one(const Value *tensor, int64_t i) {
-    return tensor->tag == TAG_TENSOR && (uint64_t)i < tensor->tensor->count ? (size_t)i : SIZE_MAX;
-}
-
-ALWAYS_INLINE size_t position_of_two(const Value *tensor, int64_t i, int64_t j) {
-    if (tensor->tag != TAG_TENSOR)
+// Where the op's subscripts point in a tensor. It gives SIZE_MAX unless they are right, and leaves
+// the message to the general path.
+ALWAYS_INLINE size_t position_in(const Value *tensor, const Value *base, const Op *ip,
+                                 uint32_t count) {
+    if (UNLIKELY(tensor->tag != TAG_TENSOR))
         return SIZE_MAX;
+    uint64_t position = (uint64_t)C->integer;
+    if (count == 1)
+        return LIKELY(position < tensor->tensor->count) ? (size_t)position : SIZE_MAX;
     const Shape *shape = &tensor->tensor->shape;
-    bool fits = shape->rank == 2 && (uint64_t)i < (uint64_t)shape->dims[0] &&
-                (uint64_t)j < (uint64_t)shape->dims[1];
-    return fits ? (size_t)(i * shape->dims[1] + j) : SIZE_MAX;
+    if (UNLIKELY(shape->rank != count || position >= (uint64_t)shape->dims[0]))
+        return SIZE_MAX;
+    for (uint32_t axis = 1; axis < count; axis++) {
+        uint64_t index = (uint64_t)(axis == 1 ? D : E)->integer, size = (uint64_t)shape->dims[axis];
+        if (UNLIKELY(index >= size))
+            return SIZE_MAX;
+        position = position * size + index;
+    }
+    return (size_t)position;
 }
 
+// An op that has fewer than three subscripts names the frame's link for the others.
 MACHINE_COLD static void explain_index(Machine *m, Value *base, const Op *ip, uint32_t count) {
-    tensor_index(m, *B, (Value[]){*C, count == 2 ? *D : VALUE_UNIT}, count);
+    tensor_index(m, *B, (Value[]){*C, *D, *E}, count);
 }
 
-static __attribute__((noinline)) bool index_add_slowly(Machine *m, Value *base, const Op *ip,
-                                                       uint32_t count) {
-    Value operands[] = {take(A), *B, *C, count == 2 ? *D : VALUE_UNIT};
-    *A = operate(m, OP_INDEX_ADD, 0, operands, 2 + count);
+static __attribute__((noinline)) bool update_slowly(Machine *m, Opcode op, Value *base,
+                                                    const Op *ip, uint32_t count) {
+    Value operands[] = {take(A), *B, *C, *D, *E};
+    *A = operate(m, op, 0, operands, 2 + count);
     return !value_failed(*A);
+}
+
+MACHINE_COLD static void fail_assertion(Machine *m, const char *text, size_t size) {
+    if (size >= VM_MESSAGE_SIZE)
+        for (size = VM_MESSAGE_SIZE - 1; size && text_is_continuation(text[size]);)
+            size--;
+    machine_fail(m, "assertion-failed", "%.*s", (int)size, text);
 }
 
 static void tie(Record *closure, uint32_t self) {
@@ -175,6 +199,7 @@ Value interpret(Machine *m, Value callee, const Value *argument) {
         {{&&do_HALT}, .b = FIRST},
     };
     m->base = m->stack;
+    m->attempt = NULL; // HALT may have ended the last call inside one
     if (!frames_reserve(m, BOTTOM_SIZE))
         return VALUE_NONE;
     Value *base = m->base;
@@ -240,6 +265,8 @@ do_DROP:
     INTEGER(IADD_K, OP_IADD, B->integer, ip->integer)
     INTEGER(IMUL_K, OP_IMUL, B->integer, ip->integer)
     INTEGER(K_ISUB, OP_ISUB, ip->integer, B->integer)
+do_IMAX: store(A, value_int(B->integer > C->integer ? B->integer : C->integer)); NEXT;
+do_IMIN: store(A, value_int(B->integer < C->integer ? B->integer : C->integer)); NEXT;
 do_IDIV_SHIFT:
     store(A, value_int((B->integer + (B->integer >> 63 & ip->integer)) >> ip->flag));
     NEXT;
@@ -254,26 +281,37 @@ do_IMOD_RECIPROCAL:
 do_TO_FLOAT: store_float(A, (double)B->integer); NEXT;
 do_TO_INT: {
     int64_t result;
-    REQUIRE_NO_FAULT(scalar_truncate(B->real, &result));
+    REQUIRE_DOMAIN(scalar_truncate(B->real, &result), B->real, 0);
     store(A, value_int(result));
     NEXT;
 }
+do_PACK: store(A, (Value){.head = TAG_FLOAT, .integer = B->integer}); NEXT;
+do_UNPACK: store(A, value_int(B->integer)); NEXT;
 
-#define ELEMENTWISE(name, ...)                                              \
-    do_##name:                                                              \
-        REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
-        store_float(A, scalar_value(OP_##name, B->real, C->real));          \
-        NEXT;                                                               \
-    do_TRACED_##name: {                                                     \
-        REQUIRE_NO_FAULT(scalar_fault(OP_##name, B->real, C->real));        \
-        double result = scalar_value(OP_##name, B->real, C->real);          \
-        if (rule_can_fail(OP_##name) && (B->node | C->node))                \
-            REQUIRE(tape_add_origin(m, (Origin){ip, NULL}));                \
-        REQUIRE(tape_make_room(m));                                         \
-        store_traced(A, result, tape_add_scalar(&m->tape, OP_##name, B, C, result)); \
-        NEXT;                                                               \
+do_CHECK_INDEX: REQUIRE(tensor_check_index(m, B->integer, C->integer)); NEXT;
+do_CHECK_SLICE: REQUIRE(tensor_check_slice(m, B->integer, C->integer, D->integer)); NEXT;
+do_CHECK_LENGTH: REQUIRE(tensor_check_length(m, B->integer)); NEXT;
+do_ASSERT:
+    if (LIKELY(B->integer))
+        NEXT;
+    fail_assertion(m, ip->message, (size_t)ip->c);
+    goto failed;
+
+#define ELEMENTWISE(name, ...)                                                          \
+    do_##name:                                                                          \
+        REQUIRE_DOMAIN(scalar_fault(OP_##name, B->real, C->real), B->real, C->real);    \
+        store_float(A, scalar_value(OP_##name, B->real, C->real));                      \
+        NEXT;                                                                           \
+    do_TRACED_##name: {                                                                 \
+        REQUIRE_DOMAIN(scalar_fault(OP_##name, B->real, C->real), B->real, C->real);    \
+        double result = scalar_value(OP_##name, B->real, C->real);                      \
+        if (elementwise_rule_can_fail(OP_##name) && (B->node | C->node))                \
+            REQUIRE(tape_add_origin(m, (Origin){ip, NULL}));                            \
+        REQUIRE(tape_make_room(m));                                                     \
+        store_traced(A, result, tape_add_scalar(&m->tape, OP_##name, B, C, result));    \
+        NEXT;                                                                           \
     }
-#include "bytecode/elementwise.def"
+#include "bytecode/operations.def"
 do_ADD_K: store_float(A, B->real + ip->real); NEXT;
 do_MULTIPLY_K: store_float(A, B->real * ip->real); NEXT;
 do_DIVIDE_K: store_float(A, B->real / ip->real); NEXT;
@@ -288,47 +326,61 @@ do_MINUS_PRODUCT: store_float(A, D->real - B->real * C->real); NEXT;
 do_PRODUCT_PLUS_K: store_float(A, B->real * C->real + ip->real); NEXT;
 do_SCALED_PLUS: store_float(A, B->real * ip->real + C->real); NEXT;
 do_SCALED_MINUS: store_float(A, B->real * ip->real - C->real); NEXT;
+do_TIMES_PLUS: store_float(A, scalar_product(B->real, C->real) + D->real); NEXT;
+do_TIMES_MINUS: store_float(A, scalar_product(B->real, C->real) - D->real); NEXT;
+do_MINUS_TIMES: store_float(A, D->real - scalar_product(B->real, C->real)); NEXT;
 
-#define SUBSCRIPTS(suffix, count, position_in)                                          \
-    do_INDEX##suffix: {                                                                 \
-        size_t position = position_in(B);                                               \
+#define READ(count)                                                                     \
+    do_INDEX_##count: {                                                                 \
+        size_t position = position_in(B, base, ip, count);                              \
         if (UNLIKELY(position == SIZE_MAX)) {                                           \
             explain_index(m, base, ip, count);                                          \
             goto failed;                                                                \
         }                                                                               \
         double element = B->tensor->elements[position];                                 \
         uint64_t node = 0;                                                              \
-        if (UNLIKELY(B->node)) {                                                        \
-            REQUIRE(tape_make_room(m));                                                 \
-            node = tape_add_index(&m->tape, B, position);                               \
-        }                                                                               \
-        if (ip->flag)                                                                   \
+        if (UNLIKELY(B->node))                                                          \
+            REQUIRE(node = tape_add_index(m, B, position));                             \
+        if (UNLIKELY(ip->flag))                                                         \
             empty(m, B);                                                                \
         store_traced(A, element, node);                                                 \
         NEXT;                                                                           \
-    }                                                                                   \
-    do_INDEX_ADD##suffix: {                                                             \
-        size_t position = position_in(A);                                               \
-        if (UNLIKELY(position == SIZE_MAX || A->object->references > 1)) {              \
-            REQUIRE(index_add_slowly(m, base, ip, count));                              \
+    }
+#define UPDATE(name, assign, count)                                                     \
+    do_##name##_##count: {                                                              \
+        size_t position = position_in(A, base, ip, count);                              \
+        if (UNLIKELY(position == SIZE_MAX || !tensor_is_spare(A->tensor))) {            \
+            REQUIRE(update_slowly(m, OP_##name, base, ip, count));                      \
             NEXT;                                                                       \
         }                                                                               \
-        A->tensor->elements[position] += B->real;                                       \
-        if (UNLIKELY(B->node)) {                                                        \
+        A->tensor->elements[position] assign B->real;                                   \
+        if (UNLIKELY(A->node | B->node)) {                                              \
             REQUIRE(tape_make_room(m));                                                 \
-            A->head = TAG_TENSOR | (uint64_t)tape_add_index_add(&m->tape, A, B, position) << 32;\
+            uint64_t node = tape_add_update(&m->tape, OP_##name, A, B, position);       \
+            A->head = TAG_TENSOR | node << 32;                                          \
         }                                                                               \
         NEXT;                                                                           \
     }
-#define BY_ONE(tensor) position_of_one(tensor, C->integer)
-#define BY_TWO(tensor) position_of_two(tensor, C->integer, D->integer)
-    SUBSCRIPTS(, 1, BY_ONE)
-    SUBSCRIPTS(_TWO, 2, BY_TWO)
+#define SUBSCRIPTS(count) READ(count) UPDATE(INDEX_ADD, +=, count) UPDATE(INDEX_SET, =, count)
+    SUBSCRIPTS(1)
+    SUBSCRIPTS(2)
+    SUBSCRIPTS(3)
+do_SIZE: {
+    bool is_plain = B->tag == TAG_TENSOR && (uint32_t)ip->c < B->tensor->shape.rank;
+    Value size = LIKELY(is_plain) ? value_int(B->tensor->shape.dims[ip->c]) : tensor_size(m, *B, ip->c);
+    REQUIRE(!value_failed(size));
+    if (ip->flag)
+        empty(m, B);
+    store(A, size);
+    NEXT;
+}
 
 do_OPERATE:
     m->tape.origin = (Origin){ip, NULL};
     DELIVER_UNLESS_FAILED(operate(m, ip->opcode, ip->number, B, (uint32_t)ip->c));
-do_FUSED: DELIVER_UNLESS_FAILED(fusion_run(m, ip->plan, B));
+do_FUSED:
+    m->tape.origin = (Origin){ip, NULL};
+    DELIVER_UNLESS_FAILED(fusion_run(m, ip->plan, B));
 do_TIE: tie(B->record, (uint32_t)ip->c); NEXT;
 do_CAPTURE: DELIVER(value_retain(load(&AT(REGISTER_CLOSURE)->record->items[ip->c])));
 do_SELF: DELIVER(value_retain(value_object(AT(REGISTER_CLOSURE)->object)));
@@ -336,6 +388,10 @@ do_LOAD_GLOBAL: DELIVER_UNLESS_FAILED(machine_load_global(m, (uint32_t)ip->c));
 do_STORE_GLOBAL: REQUIRE(machine_store_global(m, (uint32_t)ip->c, take(B))); NEXT;
 do_BEGIN_GRAD: REQUIRE(tape_begin(m, B, (uint32_t)ip->c)); NEXT;
 do_END_GRAD: DELIVER_UNLESS_FAILED(tape_finish(m, take(B)));
+do_BEGIN_ATTEMPT: REQUIRE(attempt_begin(m, ip)); NEXT;
+do_END_ATTEMPT: attempt_end(m); DELIVER(take(B));
+do_PRINT: REQUIRE(exchange_print(m, *B, ip->type)); NEXT;
+do_MUTE: m->muted += ip->c; NEXT;
     // clang-format on
 
 do_OPERATE_ON_TWO : {
@@ -450,8 +506,13 @@ do_FAIL:
     goto failed;
 
 faulted:
-    machine_fault(m, fault);
+    machine_fault(m, fault, 0, 0);
 failed:
+    if (attempt_catches(m)) {
+        ip = attempt_recover(m);
+        base = m->base;
+        GO(ip);
+    }
     frames_locate(m, ip);
     return VALUE_NONE;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number.h"
+
 Value machine_stop(Machine *m, VmStatus status) {
     static const struct {
         const char *code, *message;
@@ -32,23 +34,50 @@ Value machine_fail(Machine *m, const char *code, const char *format, ...) {
     return VALUE_NONE;
 }
 
-Value machine_fault(Machine *m, Fault fault) {
+Value machine_fail_with_floats(Machine *m, const char *code, const char *format, double x,
+                               double y) {
+    Buffer first = {0}, second = {0};
+    number_write(&first, x);
+    number_write(&second, y);
+    if (first.failed || second.failed)
+        machine_stop(m, VM_MEMORY_LIMIT);
+    else
+        machine_fail(m, code, format, buffer_text(&first).data, buffer_text(&second).data);
+    buffer_free(&first);
+    buffer_free(&second);
+    return VALUE_NONE;
+}
+
+static const char *domain_format(Fault fault) {
     switch (fault) {
     case FAULT_NONE:
-    case FAULT_OVERFLOW: break;
-    case FAULT_DIVISION_BY_ZERO: return machine_fail(m, "division-by-zero", "Division by zero");
-    case FAULT_LOG_DOMAIN: return machine_fail(m, "domain-error", "log of a non-positive number");
-    case FAULT_SQRT_DOMAIN: return machine_fail(m, "domain-error", "sqrt of a negative number");
-    case FAULT_POW_DOMAIN: return machine_fail(m, "domain-error", "pow has no real result");
-    case FAULT_NO_DERIVATIVE:
-        return machine_fail(
-            m, "infinite-derivative",
-            "pow has no derivative with respect to its exponent at a negative base, or at pow(0.0, 0.0)");
+    case FAULT_OVERFLOW:
+    case FAULT_DIVISION_BY_ZERO:
     case FAULT_INFINITE_DERIVATIVE:
-        return machine_fail(m, "infinite-derivative", "Infinite derivative");
-    case FAULT_NOT_AN_INT:
-        return machine_fail(m, "domain-error", "int of a float that is NaN or out of range");
+    case FAULT_NO_DERIVATIVE: break;
+    case FAULT_LOG_DOMAIN: return "log of a non-positive number: %s";
+    case FAULT_SQRT_DOMAIN: return "sqrt of a negative number: %s";
+    case FAULT_POW_DOMAIN: return "pow has no real result for the base %s and the exponent %s";
+    case FAULT_NOT_AN_INT: return "int of a float that is NaN or out of range: %s";
+    case FAULT_LOG1P_DOMAIN: return "log1p of a number that is not above -1: %s";
+    case FAULT_ASIN_DOMAIN: return "asin of a number that is not between -1 and 1: %s";
+    case FAULT_ACOS_DOMAIN: return "acos of a number that is not between -1 and 1: %s";
+    case FAULT_LGAMMA_DOMAIN: return "lgamma of zero or a negative whole number: %s";
     }
+    return NULL;
+}
+
+Value machine_fault(Machine *m, Fault fault, double x, double y) {
+    if (domain_format(fault))
+        return machine_fail_with_floats(m, "domain-error", domain_format(fault), x, y);
+    if (fault == FAULT_DIVISION_BY_ZERO)
+        return machine_fail(m, "division-by-zero", "Division by zero");
+    if (fault == FAULT_INFINITE_DERIVATIVE)
+        return machine_fail(m, "infinite-derivative", "Infinite derivative");
+    if (fault == FAULT_NO_DERIVATIVE)
+        return machine_fail(m, "infinite-derivative",
+                            "pow has no derivative with respect to its exponent at a negative "
+                            "base, or at pow(0.0, 0.0)");
     return machine_fail(m, "integer-overflow", "Integer overflow");
 }
 

@@ -1,6 +1,5 @@
 #include "vm/operate.h"
 
-#include "vm/exchange.h"
 #include "vm/grad/tape.h"
 #include "vm/tensor/tensor.h"
 
@@ -33,40 +32,31 @@ static Value require_steps(Machine *m, Value steps) {
     return machine_fail(m, "empty-tensor", "scan of no steps, whose outputs have an unknown shape");
 }
 
+static Value pack(Machine *m, Value x) {
+    if (x.tag != TAG_INT && x.tag != TAG_BOOL)
+        return machine_expected(m, "int or bool", x);
+    return (Value){.head = TAG_FLOAT, .integer = x.integer};
+}
+
+static Value check_shape(Machine *m, const Value *sizes, uint32_t rank) {
+    Shape shape;
+    return tensor_read_sizes(m, sizes, rank, &shape) ? value_int(shape.dims[0]) : VALUE_NONE;
+}
+
 Value operate_untraced(Machine *m, Opcode op, int32_t number, const Value *operands,
                        uint32_t count) {
-    if (op == OP_TENSOR_CREATE)
-        return tensor_create(m, operands, count);
-    Value x = operands[0], y = operands[count > 1];
+    Value x = count ? operands[0] : VALUE_UNIT, y = count > 1 ? operands[1] : x;
     switch ((int)op) {
     case OP_IEQ:
     case OP_INEQ: return equality(m, x, y, op == OP_IEQ);
-    case OP_PRINT: return exchange_print(m, x) ? value_retain(x) : VALUE_NONE;
     case OP_REQUIRE_STEPS: return require_steps(m, x);
     case OP_TO_FLOAT: return machine_check(m, x, TAG_INT) ? value_float(x.integer) : VALUE_NONE;
-    case OP_DOT: return tensor_dot(m, x, y, number);
-    case OP_OUTER: return tensor_outer(m, x, y);
-    case OP_SUM:
-    case OP_MEAN:
-    case OP_MAX:
-    case OP_MIN:
-    case OP_LOGSUMEXP: return tensor_reduce(m, op, x, number);
-    case OP_SOFTMAX: return tensor_softmax(m, x, number);
-    case OP_ARGMAX:
-    case OP_ARGMIN: return tensor_find_extreme(m, op, x);
-    case OP_SIZE: return tensor_size(m, x, number);
-    case OP_BROADCAST: return tensor_broadcast(m, x, y, number);
-    case OP_TENSOR_TRANSPOSE: return tensor_transpose(m, x);
-    case OP_CONCAT: return tensor_concat(m, x, y);
-    case OP_RESHAPE: return tensor_reshape(m, x, operands + 1, count - 1);
-    case OP_RESHAPE_LIKE: return tensor_reshape_like(m, x, y);
-    case OP_FILL: return tensor_fill(m, x, operands + 1, count - 1);
-    case OP_UNIFORM:
-    case OP_NORMAL: return tensor_random(m, op, x, operands + 1, count - 1);
-    case OP_INDEX: return tensor_index(m, x, operands + 1, count - 1);
-    case OP_INDEX_ADD: return tensor_index_add(m, x, y, operands + 2, count - 2);
-    case OP_SLICE: return tensor_slice(m, x, operands + 1, count - 1);
-    case OP_SLICE_ADD: return tensor_slice_add(m, x, y, operands + 2, count - 2);
+    case OP_PACK: return pack(m, x);
+    case OP_CHECK_SHAPE: return check_shape(m, operands, count);
+        // clang-format off
+#define TENSOR(name, format, pops, result, trait, shape, rule, kernel) case OP_##name: return kernel;
+#include "bytecode/operations.def"
+    // clang-format on
     default: return tensor_elementwise(m, op, x, y);
     }
 }

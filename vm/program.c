@@ -14,17 +14,31 @@ void program_reset(Program *program, bool polls) {
     }
 }
 
-void *program_allocate(Machine *m, Program *program, size_t count, size_t item_size) {
-    Arena *arena = &program->arena;
-    size_t before = arena->used;
-    // The arena may have served an earlier run, under another limit.
-    arena->limit = before + m->heap.limit;
+// The arena may have served an earlier run, under another limit. Returns how much of it is used.
+static size_t open_arena(Machine *m, Arena *arena) {
+    arena->limit = arena->used + m->heap.limit;
     arena->exhausted = false;
-    void *memory = arena_array(arena, count, item_size);
-    if (memory && heap_charge(&m->heap, arena->used - before))
-        return memory;
+    return arena->used;
+}
+
+static bool charge_arena(Machine *m, const Arena *arena, size_t used_before) {
+    if (!arena->exhausted && heap_charge(&m->heap, arena->used - used_before))
+        return true;
     machine_stop(m, VM_MEMORY_LIMIT);
-    return NULL;
+    return false;
+}
+
+void *program_allocate(Machine *m, Program *program, size_t count, size_t item_size) {
+    size_t before = open_arena(m, &program->arena);
+    void *memory = arena_array(&program->arena, count, item_size);
+    return charge_arena(m, &program->arena, before) ? memory : NULL;
+}
+
+const Signature *program_read_type(Machine *m, Program *program, Text payload) {
+    size_t before = open_arena(m, &program->arena);
+    Reader reader = reader_of(payload);
+    const Signature *type = signature_read(&reader, &program->arena);
+    return charge_arena(m, &program->arena, before) ? type : NULL;
 }
 
 static void describe_function(VmFunction *function, Program *program, const Chunk *chunk) {
@@ -85,14 +99,30 @@ Value function_closure(Machine *m, VmFunction *function) {
     return value_object(&function->closure->object);
 }
 
-bool program_locate(const Program *program, const Op *op, Location *location) {
+// NULL if the op is not part of the program's code, or of an earlier program's.
+static const Chunk *chunk_of(const Program *program, const Op *op) {
     for (; program; program = program->previous)
         for (uint32_t i = 0; i < 2 * program->file.chunk_count; i++) {
             const Routine *routine = &program->functions[i / 2].routines[i % 2];
-            if ((uintptr_t)op - (uintptr_t)routine->code < routine->length * sizeof(Op)) {
-                *location = chunk_locate(routine->function->chunk, op->source);
-                return true;
-            }
+            if ((uintptr_t)op - (uintptr_t)routine->code < routine->length * sizeof(Op))
+                return routine->function->chunk;
         }
-    return false;
+    return NULL;
+}
+
+void program_blame(Machine *m, Origin origin) {
+    VmResult *result = m->result;
+    Location places[1 + VM_MAX_CALLS];
+    const Chunk *chunk = chunk_of(m->program, origin.op);
+    uint32_t count = chunk ? chunk_locate(chunk, origin.op->source, places, COUNT_OF(places)) : 0;
+    if (origin.location) {
+        places[0] = *origin.location;
+        count += count == 0;
+    }
+    for (uint32_t i = 0; i < count && result->call_count < VM_MAX_CALLS; i++) {
+        if (location_is_known(result->location))
+            result->calls[result->call_count++] = places[i];
+        else
+            result->location = places[i];
+    }
 }

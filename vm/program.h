@@ -58,5 +58,9 @@ void *program_allocate(Machine *m, Program *program, size_t count, size_t item_s
 // The closure of a function that captures nothing.
 Value function_closure(Machine *m, VmFunction *function);
 
-// False if `op` is not part of the program's code, or of an earlier one's.
-bool program_locate(const Program *program, const Op *op, Location *location);
+// The type in the payload of SHOW, which lasts as long as the program. NULL if it is malformed.
+const Signature *program_read_type(Machine *m, Program *program, Text payload);
+
+// Adds an op to the story of the run's failure. The first op gives the failure its place, unless
+// the failure has one. All its other positions, and those of later ops, are calls that led there.
+void program_blame(Machine *m, Origin origin);

@@ -1,15 +1,22 @@
 #include "vm/value.h"
 
-// Frees an object that refers to no other, and puts any other on the list of the dead.
+ALWAYS_INLINE void free_tensor(Heap *heap, Tensor *tensor) {
+    Tensor *owner = tensor->owner;
+    heap_free(heap, tensor, tensor_bytes(tensor->object.count ? tensor->count : 0));
+    if (UNLIKELY(owner) && --owner->object.references == 0)
+        heap_free(heap, owner, tensor_bytes(owner->count));
+}
+
+// Frees a string or a tensor, and puts any other object on the list of the dead.
 ALWAYS_INLINE Record *bury(Heap *heap, Object *object, Record *dead) {
     if (object->tag >= TAG_TUPLE) {
         object->next_dead = dead;
         return (Record *)object;
     }
-    heap_free(heap, object,
-              object->tag == TAG_TENSOR
-                  ? sizeof(Tensor) + ((Tensor *)object)->count * sizeof(double)
-                  : sizeof(String) + object->count);
+    if (object->tag == TAG_TENSOR)
+        free_tensor(heap, (Tensor *)object);
+    else
+        heap_free(heap, object, sizeof(String) + object->count);
     return dead;
 }
 

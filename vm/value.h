@@ -54,7 +54,7 @@ struct Object {
         Record *next_dead;
     };
     uint32_t tag;
-    uint32_t count; // a string's bytes, or a record's items
+    uint32_t count; // a string's bytes, or a record's items; see also Tensor
 };
 
 struct String {
@@ -62,13 +62,34 @@ struct String {
     char bytes[];
 };
 
-// Row-major, and of rank 1 or more.
+// Row-major, and of rank 1 or more. A tensor usually holds its elements itself, just after these
+// fields. Two other sorts hold none:
+//
+// - A *view* reads adjacent elements of its `owner`, which holds its own, and keeps that one alive.
+// - An *outline* is only a shape, and its `elements` is NULL. Only the tape has these.
 struct Tensor {
-    Object object;
+    Object object; // its `count` is 1 if this tensor holds its elements, and otherwise 0
+    double *elements;
     size_t count;
+    Tensor *owner;
     Shape shape;
-    double elements[];
 };
+
+// The elements of a tensor that has this many start a cache line, for the sake of vector loops.
+enum { TENSOR_ALIGNED_FROM = 64, TENSOR_ALIGNMENT = 64 };
+
+// The bytes of a tensor that holds `count` elements.
+ALWAYS_INLINE size_t tensor_bytes(size_t count) {
+    return sizeof(Tensor) + count * sizeof(double) +
+           (count >= TENSOR_ALIGNED_FROM ? TENSOR_ALIGNMENT : 0);
+}
+
+// Whether the holder of a reference may overwrite the elements, since nobody else can see them.
+ALWAYS_INLINE bool tensor_is_spare(const Tensor *tensor) {
+    const Tensor *owner = tensor->owner;
+    return tensor->object.references == 1 &&
+           (LIKELY(!owner) || (owner->object.references == 1 && owner->count == tensor->count));
+}
 
 // A tuple, or a closure and its captures. An item that is the closure itself is not counted.
 struct Record {
@@ -111,6 +132,10 @@ ALWAYS_INLINE bool value_is_object(Value value) {
 
 ALWAYS_INLINE bool value_is_number(Value value) {
     return value.tag == TAG_FLOAT || value.tag == TAG_TENSOR;
+}
+
+ALWAYS_INLINE bool value_is_spare_tensor(Value value) {
+    return value.tag == TAG_TENSOR && tensor_is_spare(value.tensor);
 }
 
 ALWAYS_INLINE Value value_retain(Value value) {

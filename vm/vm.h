@@ -25,7 +25,7 @@ typedef enum {
     VM_BAD_INPUT, // the file fails verification, or the arguments are malformed
 } VmStatus;
 
-enum { VM_MESSAGE_SIZE = 256 };
+enum { VM_MESSAGE_SIZE = 256, VM_MAX_CALLS = 16 };
 
 typedef struct {
     VmStatus status;
@@ -36,6 +36,9 @@ typedef struct {
     const char *code; // a diagnostic's code, which is a string literal
     char message[VM_MESSAGE_SIZE];
     Location location; // in the source of the failing code, which may be an earlier run's
+    // The calls that led there, inlined or not, innermost first. Tail calls are missing.
+    Location calls[VM_MAX_CALLS];
+    uint32_t call_count;
 } VmResult;
 
 // Holds globals from one run to the next. A run that fails leaves them as they were.

@@ -54,7 +54,10 @@ static int result_rank(const Node *node) {
     case OP_LOGSUMEXP: return node->number == AXIS_ALL ? 0 : first - 1;
     case OP_BROADCAST:
     case OP_RESHAPE_LIKE: return second;
+    case OP_SPREAD: return first + 1;
+    case OP_DOT_TIMES:
     case OP_DOT: return first + second - 2;
+    case OP_OUTER_TIMES:
     case OP_OUTER: return 2;
     case OP_RESHAPE:
     case OP_FILL:

@@ -107,6 +107,10 @@ static Term integer(Algebra *algebra, int64_t value) {
     return builder_int(((Differentiator *)algebra)->r->b, value);
 }
 
+static Term size(Algebra *algebra, Term tensor, uint32_t axis) {
+    return apply(algebra, OP_SIZE, (int32_t)axis, &tensor, 1);
+}
+
 static uint32_t rank(Term term) {
     return ((const Node *)term)->rank;
 }
@@ -159,8 +163,9 @@ static void sweep(Differentiator *d, Node *result) {
     results.items[0] = rewriter_image(result);
     for (uint32_t i = 0; i < count; i++) {
         const Entry *entry = &d->tape.items[i];
-        results.items[1 + i] =
-            entry->gradient ? entry->gradient : derivative_zero(&d->algebra, entry->node->image);
+        results.items[1 + i] = entry->gradient ? entry->gradient
+                                               : derivative_fill(&d->algebra, real(&d->algebra, 0),
+                                                                 entry->node->image);
     }
     builder_break(d->r->b, results);
 }
@@ -293,7 +298,7 @@ Node *rewriter_differentiate(Rewriter *r, Nodes operands, Span span) {
         return NULL;
     int64_t allowed = GROWTH_BASE + GROWTH_FACTOR * (int64_t)flat->size;
     allowed = allowed < r->grad_fuel ? allowed : r->grad_fuel;
-    Differentiator d = {.algebra = {apply, real, integer, rank},
+    Differentiator d = {.algebra = {apply, real, integer, size, rank},
                         .r = r,
                         .span = span,
                         .parameters = flat->region.parameters,

@@ -100,7 +100,8 @@ TEST(version_1_has_its_own_instructions_and_256_locals) {
     assert_code(1, "1; AS_INT; RETURN", "version 1 has no instruction with tag 61");
     assert_code(1, "<0 0 > LOAD_LOCAL 255; RETURN", "locals=256");
     assert_code(1, "<0 0 > LOAD_LOCAL 256; RETURN", "names no local");
-    assert_code(3, "HALT", "version 3");
+    assert_code(2, "1; PACK; RETURN", "version 2 has no instruction");
+    assert_code(4, "HALT", "version 4");
 }
 
 TEST(a_file_must_be_whole_and_no_more) {
@@ -118,16 +119,23 @@ TEST(a_position_is_found_by_its_instruction) {
     Baglc file;
     assert_true(arena_init(&arena, 1 << 20));
     assert_null(baglc_read(&file, &arena, buffer_text(&bytes)));
-    assert_int_equal(chunk_locate(file.chunks, 2).start.line, 3);
-    assert_false(location_is_known(chunk_locate(file.chunks, 3)));
+    Location places[2];
+    assert_int_equal(chunk_locate(file.chunks, 2, places, COUNT_OF(places)), 1);
+    assert_int_equal(places[0].start.line, 3);
+    assert_int_equal(chunk_locate(file.chunks, 3, places, COUNT_OF(places)), 0);
     arena_free(&arena);
     buffer_free(&bytes);
 }
 
+static unsigned values_read(Opcode op, uint32_t operand) {
+    return derivative_traits(op, operand) &
+           (DERIVATIVE_READS_FIRST | DERIVATIVE_READS_SECOND | DERIVATIVE_READS_RESULT);
+}
+
 TEST(a_rule_says_what_it_reads) {
-    assert_int_equal(derivative_reads(OP_TADD, 0), 0);
-    assert_int_equal(derivative_reads(OP_TMUL, 0), DERIVATIVE_READS_SECOND);
-    assert_int_equal(derivative_reads(OP_MEXP, 0), DERIVATIVE_READS_RESULT);
+    assert_int_equal(values_read(OP_TADD, 0), 0);
+    assert_int_equal(values_read(OP_TMUL, 0), DERIVATIVE_READS_SECOND);
+    assert_int_equal(values_read(OP_MEXP, 0), DERIVATIVE_READS_RESULT);
     assert_true(derivative_flows(OP_INDEX, 0));
     assert_false(derivative_flows(OP_INDEX, 1));
     assert_false(derivative_flows(OP_MFLOOR, 0));

@@ -81,7 +81,7 @@ TEST(a_fused_chain_reports_its_earliest_failing_step) {
                       "let v = build([200], fn i -> float(i)) in sum(sqrt(%d.5 - v) + log(v))",
                       first);
         assert_ir_has(1, "fused", buffer_text(&source).data);
-        assert_gives(buffer_text(&source), "sqrt of a negative number");
+        assert_gives(buffer_text(&source), "sqrt of a negative number: -0.5");
         buffer_free(&source);
     }
     assert_gives(text_of("let v = build([200], fn i -> float(i)) in sum(v * v * 2.0 - v + 1.0)"),

@@ -104,8 +104,8 @@ TEST(version_1_tensors) {
         {PAIR "TENSOR_TRANSPOSE; RETURN", "Invalid shape for transpose: 2"},
         {"8.0; " PAIR "DUP; TADD; TDIV; 1.0; TSUB; " PAIR "TMUL; RETURN", "[3.0, 8.0]"},
         {PAIR "MRELU; PRINT; MSQRT; MSTEP; 0.0; TMUL; MEXP; PRINT; MLOG; RETURN", "[1.0, 0.0]\n[1.0, 1.0]\n[0.0, 0.0]"},
-        {PAIR "MLOG; RETURN", "log of a non-positive number"},
-        {PAIR "MSQRT; RETURN", "sqrt of a negative number"},
+        {PAIR "MLOG; RETURN", "log of a non-positive number: -4.0"},
+        {PAIR "MSQRT; RETURN", "sqrt of a negative number: -4.0"},
         {"TENSOR_CREATE 1 0; RETURN", "[]"});
 }
 

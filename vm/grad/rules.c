@@ -4,6 +4,7 @@
 
 #include "bytecode/derivative.h"
 #include "vm/operate.h"
+#include "vm/tensor/tensor.h"
 
 // Only TENSOR_CREATE has more, and its rule reads none of them.
 enum { MAX_OPERANDS = 2 + 2 * SHAPE_MAX_RANK };
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
     Algebra algebra;
     Machine *machine;
-    bool is_elementwise; // such a rule is a tree, which uses each term that it makes once
+    bool uses_terms_once;
     uint32_t count;
     Slot slots[DERIVATIVE_MAX_TERMS + 2]; // each owns its value
 } Evaluator;
@@ -24,7 +25,7 @@ typedef struct {
 static Term add_term(Algebra *algebra, Value value) {
     Evaluator *e = (Evaluator *)algebra;
     assert(e->count < COUNT_OF(e->slots));
-    e->slots[e->count] = (Slot){value, e->is_elementwise};
+    e->slots[e->count] = (Slot){value, e->uses_terms_once};
     return &e->slots[e->count++];
 }
 
@@ -54,6 +55,11 @@ static Term integer(Algebra *algebra, int64_t value) {
     return add_term(algebra, value_int(value));
 }
 
+static Term size(Algebra *algebra, Term term, uint32_t axis) {
+    Machine *m = ((Evaluator *)algebra)->machine;
+    return add_term(algebra, tensor_size(m, ((const Slot *)term)->value, (int32_t)axis));
+}
+
 static uint32_t rank(Term term) {
     Value value = ((const Slot *)term)->value;
     return value.tag == TAG_TENSOR ? value.tensor->shape.rank : value.tag == TAG_UNIT;
@@ -67,11 +73,11 @@ static Slot borrow(const RecordedStep *step, Value value) {
 Value rules_accumulate(Machine *m, const RecordedStep *step, uint32_t operand, Value gradient,
                        Value total) {
     Evaluator e;
-    e.algebra = (Algebra){apply, real, integer, rank};
+    e.algebra = (Algebra){apply, real, integer, size, rank};
     e.machine = m;
-    e.is_elementwise = scalar_is_elementwise(step->op);
+    e.uses_terms_once = derivative_traits(step->op, operand) & DERIVATIVE_USES_TERMS_ONCE;
     e.count = 2;
-    e.slots[0] = (Slot){gradient, e.is_elementwise};
+    e.slots[0] = (Slot){gradient, e.uses_terms_once};
     e.slots[1] = (Slot){total, true};
 
     Slot operands[MAX_OPERANDS], result = borrow(step, step->result);

@@ -3,7 +3,8 @@
 
 #include "vm/machine.h"
 
-// A step that ran, whose values it borrows. A unit stands for a tensor that no rule reads.
+// A step that ran, whose values it borrows. A tensor that no rule reads is an outline, or a unit
+// if no rule needs even its sizes.
 typedef struct {
     Opcode op;
     int32_t number;

@@ -1,11 +1,21 @@
-// The way back along a segment of the tape.
+// The way back along a segment of the tape, which turns recorded steps into gradients.
+//
+// The *adjoint* of a node is the derivative of the function's result with respect to that node's
+// value. The result's own adjoint is 1. The sweep visits the nodes from last to first, and each one
+// adds to its operands' adjoints what its rule says that they gain. For `fn x -> x * sin(x)`:
+//
+//     node               its adjoint          what its operands gain
+//     3 = TMUL 1, 2      1                    node 2 gains x, and node 1 gains sin(x)
+//     2 = MSIN 1         x                    node 1 gains x * cos(x)
+//     1 = LEAF           sin(x) + x * cos(x), which is the gradient
 //
 // A segment is *closed* if it refers to no node before its mark. No outer `grad` can then depend on
-// it, so its sweep computes plain numbers, and the segment goes. The sweep of an open one is itself
-// traced, and all of it stays for the outer `grad` to differentiate.
+// it, so its sweep computes plain numbers, and the segment is dropped. Otherwise it is *open*: its
+// sweep is itself recorded, and all of it stays for the outer `grad` to differentiate.
+#include <string.h>
+
 #include "vm/grad/rules.h"
 #include "vm/grad/tape.h"
-#include "vm/program.h"
 #include "vm/tensor/tensor.h"
 
 typedef struct {
@@ -57,12 +67,7 @@ static Origin origin_of(const Sweep *s, uint32_t index) {
 
 // Points the run's failure at a node's step. If that is not known, it will point at the `grad`.
 static bool fail_at(const Sweep *s, uint32_t index) {
-    Origin origin = origin_of(s, index);
-    Machine *m = s->machine;
-    if (origin.location)
-        m->result->location = *origin.location;
-    else if (origin.op)
-        program_locate(m->program, origin.op, &m->result->location);
+    s->machine->culprit = origin_of(s, index);
     return false;
 }
 
@@ -103,7 +108,13 @@ static Value with_node(Value value, uint32_t node) {
 
 // Spells out a compact node's step, with `operands` for storage.
 static RecordedStep step_of(const TapeNode *node, uint32_t index, Value operands[3]) {
-    RecordedStep step = {(Opcode)node->kind, .operands = operands, .count = 2};
+    static const uint8_t opcodes[] = {
+        [NODE_INDEX] = OP_INDEX, [NODE_INDEX_ADD] = OP_INDEX_ADD, [NODE_INDEX_SET] = OP_INDEX_SET,
+        [NODE_LEAF] = OP_TADD,   [NODE_RECORD] = OP_NOP,
+#define ELEMENTWISE(name, ...) [NODE_##name] = OP_##name,
+#include "bytecode/operations.def"
+    };
+    RecordedStep step = {opcodes[node->kind], .operands = operands, .count = 2};
     if (node->kind == NODE_RECORD) {
         const Record *record = (const Record *)node->object;
         uint32_t count = record->object.count - 1;
@@ -111,13 +122,12 @@ static RecordedStep step_of(const TapeNode *node, uint32_t index, Value operands
                               .result = record->items[count]};
     }
     if (node->kind == NODE_LEAF) { // a copy, which is a sum with a constant
-        step.op = OP_TADD;
         operands[0] = with_node(node->object ? VALUE_UNIT : value_float(0), node->left);
         operands[1] = value_float(0);
-    } else if (node->kind == OP_INDEX) {
+    } else if (node->kind == NODE_INDEX) {
         operands[0] = with_node(value_object(node->object), node->left);
         operands[1] = value_int((int64_t)node->position);
-    } else if (node->kind == OP_INDEX_ADD) {
+    } else if (node->kind == NODE_INDEX_ADD || node->kind == NODE_INDEX_SET) {
         operands[0] = with_node(VALUE_UNIT, node->left);
         operands[1] = with_node(value_float(0), node->right);
         operands[step.count++] = value_int((int64_t)node->position);
@@ -153,8 +163,11 @@ static bool propagate(const Sweep *s, uint32_t index) {
         uint32_t target = step.operands[i].node;
         Value share = i > first ? value_retain(gradient) : gradient;
         Value total = rules_accumulate(s->machine, &step, i, share, take_adjoint(s, target));
-        if (!put_adjoint(s, target, total))
+        if (!put_adjoint(s, target, total)) {
+            if (i > first)
+                value_release(&s->machine->heap, gradient);
             return fail_at(s, index);
+        }
     }
     return true;
 }
@@ -170,32 +183,31 @@ ALWAYS_INLINE bool takes_float(const TapeNode *nodes, uint32_t index) {
     return index && nodes[index].is_wanted && nodes[index].adjoint_kind != ADJOINT_TENSOR;
 }
 
-ALWAYS_INLINE double compute(Opcode op, double x, double y, Fault *fault) {
-    if (UNLIKELY(scalar_fault(op, x, y)) && !*fault)
-        *fault = scalar_fault(op, x, y);
+ALWAYS_INLINE double compute(Opcode op, double x, double y, Failure *failure) {
+    if (UNLIKELY(scalar_fault(op, x, y)) && !failure->fault)
+        *failure = (Failure){scalar_fault(op, x, y), x, y};
     return scalar_value(op, x, y);
 }
 
 // False if the node is of another kind.
-ALWAYS_INLINE bool propagate_scalar(TapeNode *nodes, const TapeNode *node, Fault *fault) {
+ALWAYS_INLINE bool propagate_scalar(TapeNode *nodes, const TapeNode *node, Failure *failure) {
     double g = node->adjoint.real, x = node->x, y = node->y;
     uint32_t left = node->left, right = node->right;
     switch ((int)node->kind) {
-#define F(name, p, q) compute(OP_##name, p, q, fault)
-#define G(name, p) compute(OP_##name, p, 0, fault)
+#define F(name, p, q) compute(OP_##name, p, q, failure)
+#define G(name, p) compute(OP_##name, p, 0, failure)
 #define K(number) (number)
 #define NONE 0
-#define DERIVATIVE(name, for_x, for_y)                                                    \
-    case OP_##name: {                                                                     \
-        bool is_binary = opcode_has_two_operands(OP_##name);                              \
-        __attribute__((unused)) double r = is_binary ? scalar_value(OP_##name, x, y) : y; \
-        if (is_binary && takes_float(nodes, right))                                       \
-            add_float(&nodes[right], for_y);                                              \
-        if (takes_float(nodes, left))                                                     \
-            add_float(&nodes[left], for_x);                                               \
-        return true;                                                                      \
+#define ELEMENTWISE(name, pops, cost, value, fails, fault, for_x, for_y)                    \
+    case NODE_##name: {                                                                     \
+        __attribute__((unused)) double r = (pops) == 2 ? scalar_value(OP_##name, x, y) : y; \
+        if ((pops) == 2 && takes_float(nodes, right))                                       \
+            add_float(&nodes[right], for_y);                                                \
+        if (takes_float(nodes, left))                                                       \
+            add_float(&nodes[left], for_x);                                                 \
+        return true;                                                                        \
     }
-#include "bytecode/derivatives.def"
+#include "bytecode/operations.def"
     default: return false;
     }
 }
@@ -208,48 +220,48 @@ ALWAYS_INLINE double *adjoint_element(const TapeNode *node, size_t position) {
 
 ALWAYS_INLINE bool propagate_index(TapeNode *nodes, const TapeNode *node) {
     double *element = adjoint_element(&nodes[node->left], node->position);
-    if (!element || nodes[node->left].adjoint.tensor->object.references > 1)
+    if (!element || !tensor_is_spare(nodes[node->left].adjoint.tensor))
         return false;
     *element += node->adjoint.real;
     return true;
 }
 
-ALWAYS_INLINE bool propagate_index_add(TapeNode *nodes, const TapeNode *node) {
-    const double *element = adjoint_element(node, node->position);
+// The adjoint passes from the updated tensor to the one before the update, without a copy.
+ALWAYS_INLINE bool propagate_update(TapeNode *nodes, TapeNode *node) {
+    double *element = adjoint_element(node, node->position);
     TapeNode *before = &nodes[node->left];
-    if (!element || !node->left || !before->is_wanted || before->adjoint_kind)
+    bool overwrites = node->kind == NODE_INDEX_SET;
+    if (!element || !node->left || !before->is_wanted || before->adjoint_kind ||
+        (overwrites && !tensor_is_spare(node->adjoint.tensor)))
         return false;
     if (takes_float(nodes, node->right))
         add_float(&nodes[node->right], *element);
+    if (overwrites)
+        *element = 0;
     before->adjoint = node->adjoint;
     before->adjoint_kind = ADJOINT_TENSOR;
+    node->adjoint_kind = ADJOINT_NONE;
     return true;
-}
-
-static void release_node(Heap *heap, const TapeNode *node) {
-    bool has_object =
-        node->kind == NODE_RECORD || node->kind == NODE_LEAF || node->kind == OP_INDEX;
-    if (has_object && node->object)
-        object_release(heap, node->object);
 }
 
 static bool sweep_closed(const Sweep *s) {
     TapeNode *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
-    Fault fault = FAULT_NONE;
+    Failure failure = {FAULT_NONE};
     for (TapeNode *node = nodes + s->end; node-- > nodes + s->first_step;) {
         bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
-        if (is_float && propagate_scalar(nodes, node, &fault)) {
-            if (LIKELY(!fault))
+        if (is_float && propagate_scalar(nodes, node, &failure)) {
+            if (LIKELY(!failure.fault))
                 continue;
-            machine_fault(s->machine, fault);
+            machine_fault(s->machine, failure.fault, failure.x, failure.y);
             return fail_at(s, (uint32_t)(node - nodes));
         }
+        bool is_update = node->kind == NODE_INDEX_ADD || node->kind == NODE_INDEX_SET;
         bool is_done = !node->adjoint_kind ||
-                       (node->kind == OP_INDEX && is_float && propagate_index(nodes, node)) ||
-                       (node->kind == OP_INDEX_ADD && propagate_index_add(nodes, node));
+                       (node->kind == NODE_INDEX && is_float && propagate_index(nodes, node)) ||
+                       (is_update && propagate_update(nodes, node));
         if (!is_done && !propagate(s, (uint32_t)(node - nodes)))
             return false;
-        release_node(&s->machine->heap, node);
+        tape_release_object(&s->machine->heap, node);
     }
     return true;
 }
@@ -265,11 +277,15 @@ static bool sweep_open(const Sweep *s) {
 
 static Value gradient_of(const Sweep *s, uint32_t leaf) {
     Value adjoint = take_adjoint(s, leaf);
-    Object *like = node_at(s, leaf)->object;
+    const Tensor *outline = (const Tensor *)node_at(s, leaf)->object;
     if (adjoint.tag != TAG_UNIT)
         return adjoint;
-    return like ? tensor_broadcast(s->machine, value_float(0), value_object(like), AXIS_ALL)
-                : value_float(0);
+    if (!outline)
+        return value_float(0);
+    Tensor *zeros = tensor_new_like(s->machine, outline);
+    if (zeros)
+        memset(zeros->elements, 0, zeros->count * sizeof(double));
+    return value_tensor(zeros);
 }
 
 static Value collect(const Sweep *s, Value result) {
@@ -295,7 +311,7 @@ static Value finish_closed(const Sweep *s, Value result) {
         return VALUE_NONE;
     Value tuple = collect(s, with_node(result, result.node < s->mark ? result.node : 0));
     for (uint32_t leaf = s->mark + 1; leaf < s->first_step; leaf++)
-        release_node(&m->heap, node_at(s, leaf));
+        tape_release_object(&m->heap, node_at(s, leaf));
     m->tape.count = s->mark;
     return tuple;
 }
@@ -319,19 +335,24 @@ static void stop_recording(Machine *m) {
     tape->is_recording = tape->has_inner_grads = false;
     if (tape->capacity * sizeof(TapeNode) > m->heap.limit / KEPT_SHARE) {
         heap_free_array(&m->heap, tape->nodes, tape->capacity, sizeof(TapeNode));
-        *tape = (Tape){0};
+        tape->nodes = NULL;
+        tape->capacity = 0;
     }
 }
 
 Value tape_finish(Machine *m, Value result) {
-    if (!machine_check(m, result, TAG_FLOAT))
+    if (!machine_check(m, result, TAG_FLOAT)) {
+        value_release(&m->heap, result);
         return VALUE_NONE;
+    }
     Tape *tape = &m->tape;
     TapeNode mark = tape->nodes[tape->mark];
     Sweep s = {m, tape->mark, tape->mark + 1 + (uint32_t)mark.position, .end = tape->count};
     bool is_nested = s.mark > 0;
     bool is_open = (is_nested || tape->has_inner_grads) && find_wanted(&s);
     Value tuple = is_open ? finish_open(&s, result) : finish_closed(&s, result);
+    if (value_failed(tuple))
+        return VALUE_NONE;
     tape->mark = mark.left;
     if (!is_nested)
         stop_recording(m);

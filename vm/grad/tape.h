@@ -10,24 +10,30 @@
 
 enum { NODE_INDEX_BITS = 27 };
 
-// A node that no gradient has reached has no adjoint, rather than one of 0, which an infinite
-// factor would turn into NaN.
+// A node that no gradient has reached has no adjoint, and the sweep passes over it.
 typedef enum { ADJOINT_NONE, ADJOINT_FLOAT, ADJOINT_TENSOR } AdjointKind;
 
-// Opcodes that have no rule, and so are free to name other nodes.
-enum { NODE_MARK = OP_GRAD, NODE_LEAF = OP_DUP, NODE_RECORD = OP_MAKE_TUPLE, NODE_ORIGIN = OP_NOP };
+// `left` and `right` are the nodes of a step's operands. The tape keeps a tensor only if a rule
+// reads its elements. For any other it keeps an outline, so that the tensor can be freed or updated
+// in place.
+typedef enum {
+// Each element-wise operation has a kind, for a step on the floats `x` and `y`.
+#define ELEMENTWISE(name, ...) NODE_##name,
+#include "bytecode/operations.def"
+    NODE_INDEX_ADD, // adds `right` to `left` at `position`
+    NODE_INDEX_SET, // overwrites `position` of `left` with `right`
+    NODE_ORIGIN,    // says where the next node came from, if its rule can fail
+    NODE_MARK,      // starts a segment of `position` leaves; `left` is the mark before it
+    // The rest hold a reference to `object`, unless that is NULL.
+    NODE_INDEX,  // reads `position` of `left`, whose outline is `object`
+    NODE_LEAF,   // a parameter, and a copy of `left` to an outer `grad`; `object` is its outline
+    NODE_RECORD, // any other step; `object` is a tuple of its operands and its result
+} NodeKind;
 
-// Its kind is an element-wise opcode, for a step on floats, or else:
-//
-//   OP_INDEX       reads `position` of `object`, whose node is `left`
-//   OP_INDEX_ADD   adds `right` to `left` at `position`
-//   NODE_RECORD    any other step; `object` is a tuple of its operands and its result, with a unit
-//                  for each tensor that the rule does not read
-//   NODE_LEAF      a parameter, and a copy of `left` to an outer `grad`; `object` if a tensor
-//   NODE_ORIGIN    says where the next node came from, if its rule can fail
-//   NODE_MARK      starts a segment of `position` leaves; `left` is the mark before it
+enum { NODE_KIND_BITS = 7 };
+
 struct TapeNode {
-    uint64_t kind : 7;
+    uint64_t kind : NODE_KIND_BITS;
     uint64_t is_wanted : 1; // it depends on a parameter of the `grad` that is sweeping
     uint64_t adjoint_kind : 2;
     uint64_t left : NODE_INDEX_BITS, right : NODE_INDEX_BITS; // the operands' nodes, or 0
@@ -51,7 +57,7 @@ struct TapeNode {
     } adjoint;
 };
 
-_Static_assert(OPCODE_COUNT <= 1 << 7, "a node has seven bits for its kind");
+_Static_assert(NODE_RECORD < 1 << NODE_KIND_BITS, "every kind fits its field");
 
 // Starts a segment, and makes each parameter a leaf of it.
 bool tape_begin(Machine *m, Value *parameters, uint32_t count);
@@ -61,11 +67,25 @@ Value tape_finish(Machine *m, Value result);
 // operate_untraced, with a node for the result.
 Value tape_operate(Machine *m, Opcode op, int32_t number, const Value *operands, uint32_t count);
 
+// What tape_rewind needs in order to undo everything that is recorded later.
+typedef struct {
+    size_t count;
+    uint32_t mark;
+    bool is_recording;
+} TapeCheckpoint;
+
+static inline TapeCheckpoint tape_checkpoint(const Tape *tape) {
+    return (TapeCheckpoint){tape->count, tape->mark, tape->is_recording};
+}
+
+// Drops the nodes since a checkpoint, even from the middle of a sweep. No value may name them.
+void tape_rewind(Machine *m, TapeCheckpoint checkpoint);
+
 bool tape_grow(Machine *m);
 
-ALWAYS_INLINE bool rule_can_fail(Opcode op) {
-    return op == OP_MSQRT || op == OP_MPOW || op == OP_MPOW_BELOW || op == OP_MPOW_LOG ||
-           op == OP_MAX || op == OP_MIN;
+ALWAYS_INLINE bool elementwise_rule_can_fail(Opcode op) {
+    return (derivative_elementwise_traits(op, 0) | derivative_elementwise_traits(op, 1)) &
+           DERIVATIVE_MAY_FAIL;
 }
 
 // Comes just before a step whose rule can fail.
@@ -75,38 +95,44 @@ ALWAYS_INLINE bool tape_make_room(Machine *m) {
     return LIKELY(m->tape.count < m->tape.capacity) || tape_grow(m);
 }
 
-// Each of these returns the node of a step's result. The tape has room for one more.
-
-ALWAYS_INLINE uint32_t tape_add_index(Tape *tape, const Value *tensor, size_t position) {
-    tensor->object->references++;
-    tape->nodes[tape->count] = (TapeNode){.kind = OP_INDEX,
-                                          .is_wanted = true,
-                                          .left = tensor->node,
-                                          .position = position,
-                                          .object = tensor->object};
-    return (uint32_t)tape->count++;
+ALWAYS_INLINE void tape_release_object(Heap *heap, TapeNode *node) {
+    if (node->kind >= NODE_INDEX && node->object) {
+        object_release(heap, node->object);
+        node->object = NULL;
+    }
 }
 
-ALWAYS_INLINE uint32_t tape_add_index_add(Tape *tape, const Value *tensor, const Value *addend,
-                                          size_t position) {
-    if (!addend->node)
+// Records the reading of an element, and returns its node, or 0 if the run has failed.
+uint32_t tape_add_index(Machine *m, const Value *tensor, size_t position);
+
+// Each of the next two returns the node of a step's result. The tape has room for one more.
+
+// `op` is INDEX_ADD or INDEX_SET.
+ALWAYS_INLINE uint32_t tape_add_update(Tape *tape, Opcode op, const Value *tensor,
+                                       const Value *element, size_t position) {
+    if (op == OP_INDEX_ADD && !element->node)
         return tensor->node;
-    tape->nodes[tape->count] = (TapeNode){.kind = OP_INDEX_ADD,
-                                          .is_wanted = true,
-                                          .left = tensor->node,
-                                          .right = addend->node,
-                                          .position = position};
+    tape->nodes[tape->count] =
+        (TapeNode){.kind = op == OP_INDEX_ADD ? NODE_INDEX_ADD : NODE_INDEX_SET,
+                   .is_wanted = true,
+                   .left = tensor->node,
+                   .right = element->node,
+                   .position = position};
     return (uint32_t)tape->count++;
 }
 
 ALWAYS_INLINE uint32_t tape_add_scalar(Tape *tape, Opcode op, const Value *x, const Value *y,
                                        double result) {
-    bool is_binary = opcode_has_two_operands(op);
-    uint32_t left = x->node, right = is_binary ? y->node : 0;
+    static const uint8_t kinds[OPCODE_COUNT] = {
+#define ELEMENTWISE(name, ...) [OP_##name] = NODE_##name,
+#include "bytecode/operations.def"
+    };
+    bool is_binary = scalar_has_two_operands(op);
+    uint32_t left = x->node, right = derivative_elementwise_traits(op, 1) ? y->node : 0;
     // Adding a constant changes no derivative, so the result can share its operand's node.
     if (!(left | right) || (op == OP_TADD && !left) || ((op == OP_TADD || op == OP_TSUB) && !right))
         return left | right;
-    tape->nodes[tape->count] = (TapeNode){.kind = op,
+    tape->nodes[tape->count] = (TapeNode){.kind = kinds[op],
                                           .is_wanted = true,
                                           .left = left,
                                           .right = right,

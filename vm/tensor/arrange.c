@@ -1,16 +1,17 @@
 // Instructions that place elements without computing any.
 #include <string.h>
 
+#include "vm/kernel/kernel.h"
 #include "vm/tensor/tensor.h"
 
 Value tensor_create(Machine *m, const Value *elements, uint32_t count) {
-    Tensor *tensor = tensor_new_vector(m, count);
-    for (uint32_t i = 0; tensor && i < count; i++) {
-        Value element = elements[i];
-        if (element.tag != TAG_INT && !machine_check(m, element, TAG_FLOAT))
+    for (uint32_t i = 0; i < count; i++)
+        if (elements[i].tag != TAG_INT && !machine_check(m, elements[i], TAG_FLOAT))
             return VALUE_NONE;
-        tensor->elements[i] = element.tag == TAG_INT ? (double)element.integer : element.real;
-    }
+    Tensor *tensor = tensor_new_vector(m, count);
+    for (uint32_t i = 0; tensor && i < count; i++)
+        tensor->elements[i] =
+            elements[i].tag == TAG_INT ? (double)elements[i].integer : elements[i].real;
     return value_tensor(tensor);
 }
 
@@ -33,6 +34,23 @@ Value tensor_fill(Machine *m, Value element, const Value *sizes, uint32_t rank) 
     return tensor_finish(m, tensor);
 }
 
+Value tensor_range(Machine *m, Value first, Value count) {
+    Shape shape;
+    if (!machine_check(m, first, TAG_INT) || !tensor_read_sizes(m, &count, 1, &shape))
+        return VALUE_NONE;
+    Tensor *range = tensor_new(m, &shape);
+    for (size_t i = 0; range && i < range->count; i++)
+        range->elements[i] = (double)(int64_t)((uint64_t)first.integer + i);
+    return value_tensor(range);
+}
+
+Value tensor_eye(Machine *m, Value order) {
+    Value eye = tensor_fill(m, value_float(0), (Value[]){order, order}, 2);
+    for (size_t i = 0; !value_failed(eye) && i < eye.tensor->count; i += (size_t)order.integer + 1)
+        eye.tensor->elements[i] = 1;
+    return eye;
+}
+
 Value tensor_size(Machine *m, Value x, int32_t axis) {
     View view;
     AxisSplit split;
@@ -52,13 +70,16 @@ static Value reshape(Machine *m, Value x, const Shape *shape) {
         return value_float(view.elements[0]);
     if (shape_equal(view.shape, shape))
         return value_retain(value_tensor(x.tensor));
-    Tensor *tensor = x.tag == TAG_TENSOR ? tensor_unshare(m, x.tensor) : tensor_new(m, shape);
-    if (!tensor)
-        return VALUE_NONE;
-    if (x.tag == TAG_FLOAT)
-        tensor->elements[0] = x.real;
-    tensor->shape = *shape;
-    return value_tensor(tensor);
+    if (x.tag == TAG_FLOAT) {
+        Tensor *single = tensor_new(m, shape);
+        if (single)
+            single->elements[0] = x.real;
+        return value_tensor(single);
+    }
+    if (x.object->references > 1)
+        return value_tensor(tensor_share(m, x.tensor, 0, view.count, shape));
+    x.tensor->shape = *shape;
+    return value_retain(value_tensor(x.tensor));
 }
 
 Value tensor_reshape(Machine *m, Value x, const Value *sizes, uint32_t rank) {
@@ -91,20 +112,27 @@ Value tensor_broadcast(Machine *m, Value x, Value like, int32_t axis) {
         return machine_bad_shapes(m, "broadcast", view.shape, target.shape);
     if (like.tag == TAG_FLOAT)
         return value_float(x.real);
-    Tensor *tensor =
-        like.object->references == 1 ? value_retain(like).tensor : tensor_new_like(m, like.tensor);
+    Tensor *tensor = tensor_reuse(m, like.tensor);
     if (tensor && tensor->count)
         repeat_rows(tensor->elements, view.elements, &split);
     return value_tensor(tensor);
 }
 
-// In bands, so that the lines of both sides stay in the cache.
-static void transpose(double *out, const double *in, size_t rows, size_t columns) {
-    enum { BAND = 8 };
-    for (size_t top = 0; top < rows; top += BAND)
-        for (size_t column = 0; column < columns; column++)
-            for (size_t row = top; row < rows && row < top + BAND; row++)
-                out[column * rows + row] = in[row * columns + column];
+Value tensor_spread(Machine *m, Value x, Value length, int32_t axis) {
+    View view;
+    if (!tensor_view(m, &x, &view) || !machine_check(m, length, TAG_INT) ||
+        !tensor_check_length(m, length.integer))
+        return VALUE_NONE;
+    if (view.shape->rank == SHAPE_MAX_RANK || (uint32_t)axis > view.shape->rank)
+        return machine_bad_shapes(m, "a new axis", view.shape, NULL);
+    Shape shape = {.rank = view.shape->rank + 1};
+    for (int32_t i = 0; i < (int32_t)shape.rank; i++)
+        shape.dims[i] = i == axis ? length.integer : view.shape->dims[i - (i > axis)];
+    Tensor *tensor = tensor_new(m, &shape);
+    AxisSplit split;
+    if (tensor && tensor->count && tensor_split(m, &shape, axis, &split))
+        repeat_rows(tensor->elements, view.elements, &split);
+    return value_tensor(tensor);
 }
 
 Value tensor_transpose(Machine *m, Value x) {
@@ -115,8 +143,29 @@ Value tensor_transpose(Machine *m, Value x) {
         return machine_bad_shapes(m, "transpose", shape, NULL);
     Tensor *tensor = tensor_new(m, &(Shape){2, {shape->dims[1], shape->dims[0]}});
     if (tensor && tensor->count)
-        transpose(tensor->elements, x.tensor->elements, (size_t)shape->dims[0],
-                  (size_t)shape->dims[1]);
+        kernel_transpose(tensor->elements, x.tensor->elements, (size_t)shape->dims[0],
+                         (size_t)shape->dims[1]);
+    return value_tensor(tensor);
+}
+
+Value tensor_permute(Machine *m, Value x, int32_t order) {
+    if (!machine_check(m, x, TAG_TENSOR))
+        return VALUE_NONE;
+    const Shape *before = &x.tensor->shape;
+    Shape shape = {.rank = before->rank};
+    size_t dims[SHAPE_MAX_RANK], sources[SHAPE_MAX_RANK];
+    unsigned used = 0;
+    for (uint32_t axis = 0; axis < shape.rank; axis++) {
+        sources[axis] = permute_source_axis(order, axis);
+        if (sources[axis] >= shape.rank || used >> sources[axis] & 1)
+            return machine_bad_shapes(m, "this order of axes", before, NULL);
+        used |= 1U << sources[axis];
+        dims[axis] = (size_t)before->dims[axis];
+        shape.dims[axis] = before->dims[sources[axis]];
+    }
+    Tensor *tensor = tensor_new(m, &shape);
+    if (tensor && tensor->count)
+        kernel_permute(tensor->elements, x.tensor->elements, shape.rank, dims, sources);
     return value_tensor(tensor);
 }
 

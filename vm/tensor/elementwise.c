@@ -1,4 +1,7 @@
-// A vector loop for each row of bytecode/elementwise.def.
+// A vector loop for each element-wise row of bytecode/operations.def.
+//
+// A result may overwrite its operand, and yet an error must name the element at fault. So an
+// operation that can fail first tests a stretch of elements, and only then computes it.
 #include <string.h>
 
 #include "vm/tensor/tensor.h"
@@ -8,50 +11,104 @@
 #define HAS_VECTOR_FORM __attribute__((simd("notinbranch"), const))
 HAS_VECTOR_FORM double exp(double), log(double), sin(double), cos(double), pow(double, double);
 #if __GLIBC_PREREQ(2, 35)
-HAS_VECTOR_FORM double tanh(double), erf(double);
+HAS_VECTOR_FORM double tanh(double), erf(double), log1p(double), expm1(double), tan(double),
+    asin(double), acos(double), atan(double), sinh(double), cosh(double), hypot(double, double),
+    atan2(double, double);
 #endif
 #endif
 
-enum { WIDEST_VECTOR = 8 };
+enum { WIDEST_VECTOR = 8, TESTED_STRETCH = 512 };
 
-#define LOOP(first, second, value, fails)                                            \
-    _Pragma("omp simd reduction(| : failures)") for (size_t i = 0; i < count; i++) { \
-        double x = (first);                                                          \
-        __attribute__((unused)) double y = (second);                                 \
-        failures |= (fails) ? INT64_C(1) : 0;                                        \
-        out[i] = (value);                                                            \
+// Runs a statement on the elements x and y at each position i.
+#define EACH(pragma, first, second, statement)           \
+    _Pragma(pragma) for (size_t i = 0; i < count; i++) { \
+        __attribute__((unused)) double x = (first);      \
+        __attribute__((unused)) double y = (second);     \
+        statement;                                       \
     }
 
-#define ELEMENTWISE(name, value, fails, fault)                                              \
-    VECTORISED static Fault loop_##name(double *out, Lane left, Lane right, size_t count) { \
-        const double *xs = left.elements, *ys = right.elements;                             \
-        int64_t failures = 0;                                                               \
-        if (opcode_has_two_operands(OP_##name) && left.is_repeated) {                       \
-            double repeated = *xs;                                                          \
-            LOOP(repeated, ys[i], value, fails)                                             \
-        } else if (opcode_has_two_operands(OP_##name) && right.is_repeated) {               \
-            double repeated = *ys;                                                          \
-            LOOP(xs[i], repeated, value, fails)                                             \
-        } else {                                                                            \
-            LOOP(xs[i], ys[i], value, fails)                                                \
-        }                                                                                   \
-        return failures ? FAULT_##fault : FAULT_NONE;                                       \
-    }
-#include "bytecode/elementwise.def"
+// Computes every element, or returns false and computes none.
+#define LOOP(first, second, value, fails, fault)                                               \
+    if (FAULT_##fault != FAULT_NONE) {                                                         \
+        int64_t failures = 0;                                                                  \
+        EACH("omp simd reduction(| : failures)", first, second, failures |= (fails) ? 1LL : 0) \
+        if (UNLIKELY(failures))                                                                \
+            return false;                                                                      \
+    }                                                                                          \
+    EACH("omp simd", first, second, out[i] = (value))                                          \
+    return true;
 
-ALWAYS_INLINE Fault run_loop(Opcode op, double *out, Lane x, Lane y, size_t count) {
+ALWAYS_INLINE double lane_at(Lane lane, size_t position) {
+    return lane.elements[lane.is_repeated ? 0 : position];
+}
+
+ALWAYS_INLINE Lane lane_from(Lane lane, size_t position) {
+    return (Lane){lane.elements + (lane.is_repeated ? 0 : position), lane.is_repeated};
+}
+
+// The loop for a kernel that must not be vectorised. It stops at an element that fails.
+ALWAYS_INLINE bool loop_singly(Opcode op, double *out, Lane x, Lane y, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (scalar_fault(op, lane_at(x, i), lane_at(y, i)))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        out[i] = scalar_value(op, lane_at(x, i), lane_at(y, i));
+        __asm__ volatile(""); // no compiler vectorises a loop that has this in it
+    }
+    return true;
+}
+
+#define ELEMENTWISE(name, pops, cost, value, fails, fault, ...)                            \
+    VECTORISED static bool loop_##name(double *out, Lane left, Lane right, size_t count) { \
+        const double *xs = left.elements, *ys = right.elements;                            \
+        if (COST_##cost == COST_BRANCHES)                                                  \
+            return loop_singly(OP_##name, out, left, right, count);                        \
+        if ((pops) == 2 && left.is_repeated) {                                             \
+            double repeated = *xs;                                                         \
+            LOOP(repeated, ys[i], value, fails, fault)                                     \
+        }                                                                                  \
+        if ((pops) == 2 && right.is_repeated) {                                            \
+            double repeated = *ys;                                                         \
+            LOOP(xs[i], repeated, value, fails, fault)                                     \
+        }                                                                                  \
+        LOOP(xs[i], ys[i], value, fails, fault)                                            \
+    }
+#include "bytecode/operations.def"
+
+ALWAYS_INLINE bool run_loop(Opcode op, double *out, Lane x, Lane y, size_t count) {
     switch ((int)op) {
         // clang-format off
 #define ELEMENTWISE(name, ...) case OP_##name: return loop_##name(out, x, y, count);
-#include "bytecode/elementwise.def"
+#include "bytecode/operations.def"
     // clang-format on
-    default: return FAULT_NONE;
+    default: return true;
     }
 }
 
-static bool calls_library(Opcode op) {
-    return op == OP_MEXP || op == OP_MLOG || (op >= OP_MTANH && op <= OP_MERF) || op == OP_MPOW ||
-           op == OP_MPOW_BELOW || op == OP_MPOW_LOG;
+// Describes the first of some elements that fails, and returns false.
+MACHINE_COLD static bool find_failure(Opcode op, Lane x, Lane y, size_t count, Failure *failure) {
+    for (size_t i = 0; i < count; i++) {
+        Fault fault = scalar_fault(op, lane_at(x, i), lane_at(y, i));
+        if (fault) {
+            *failure = (Failure){fault, lane_at(x, i), lane_at(y, i)};
+            break;
+        }
+    }
+    return false;
+}
+
+ALWAYS_INLINE bool run_stretch(Opcode op, double *out, Lane x, Lane y, size_t count,
+                               Failure *failure) {
+    return run_loop(op, out, x, y, count) || find_failure(op, x, y, count, failure);
+}
+
+static bool run_stretches(Opcode op, double *out, Lane x, Lane y, size_t count, Failure *failure) {
+    size_t stretch = opcode_table[op].traits & OPCODE_FAILS ? TESTED_STRETCH : count;
+    for (size_t done = 0; done < count; done += stretch)
+        if (!run_stretch(op, out + done, lane_from(x, done), lane_from(y, done),
+                         smaller(stretch, count - done), failure))
+            return false;
+    return true;
 }
 
 // The last `count` elements of a lane, with the last of all repeated to fill a vector.
@@ -65,41 +122,43 @@ static Lane pad(double vector[WIDEST_VECTOR], Lane lane, size_t offset, size_t c
 
 // The library's vector and scalar forms round differently, so every element goes through the
 // vector form: equal inputs then give equal results wherever they stand.
-static Fault run_padded(Opcode op, double *out, Lane x, Lane y, size_t count) {
+static bool run_padded(Opcode op, double *out, Lane x, Lane y, size_t count, Failure *failure) {
     size_t tail = count % WIDEST_VECTOR, body = count - tail;
-    Fault fault = body ? run_loop(op, out, x, y, body) : FAULT_NONE;
-    if (fault || !tail)
-        return fault;
+    if (body && !run_stretches(op, out, x, y, body, failure))
+        return false;
+    if (!tail)
+        return true;
     double xs[WIDEST_VECTOR], ys[WIDEST_VECTOR], results[WIDEST_VECTOR];
-    fault = run_loop(op, results, pad(xs, x, body, tail), pad(ys, y, body, tail), WIDEST_VECTOR);
+    if (!run_stretches(op, results, pad(xs, x, body, tail), pad(ys, y, body, tail), WIDEST_VECTOR,
+                       failure))
+        return false;
     memcpy(out + body, results, tail * sizeof(double));
-    return fault;
+    return true;
 }
 
-Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count) {
-    if (!calls_library(op))
-        return run_loop(op, out, x, y, count);
+bool elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count, Failure *failure) {
+    if (scalar_cost(op) != COST_LIBRARY)
+        return count <= TESTED_STRETCH ? run_stretch(op, out, x, y, count, failure)
+                                       : run_stretches(op, out, x, y, count, failure);
     if (y.is_repeated && elementwise_is_square(op, *y.elements))
         return loop_TMUL(out, x, op == OP_MPOW ? x : (Lane){&(double){1}, true}, count);
-    return run_padded(op, out, x, y, count);
+    return run_padded(op, out, x, y, count, failure);
 }
 
 ALWAYS_INLINE double *strip_at(Track track, size_t position) {
     return track.start + (position & track.advances);
 }
 
-ALWAYS_INLINE Fault run_strip(const StripStep *step, size_t position) {
+ALWAYS_INLINE bool run_strip(Opcode op, double *out, const double *xs, const double *ys) {
     const size_t count = STRIP;
-    const double *xs = strip_at(step->x, position), *ys = strip_at(step->y, position);
-    double *out = strip_at(step->out, position);
-    int64_t failures = 0;
-    switch ((int)step->op) {
-        // clang-format off
-#define ELEMENTWISE(name, value, fails, fault) \
-    case OP_##name: LOOP(xs[i], ys[i], value, fails) return failures ? FAULT_##fault : FAULT_NONE;
-#include "bytecode/elementwise.def"
-    // clang-format on
-    default: return FAULT_NONE;
+    switch ((int)op) {
+#define ELEMENTWISE(name, pops, cost, value, fails, fault, ...)                   \
+    case OP_##name:                                                               \
+        if (COST_##cost != COST_CHEAP)                                            \
+            return loop_##name(out, (Lane){xs, false}, (Lane){ys, false}, STRIP); \
+        LOOP(xs[i], ys[i], value, fails, fault)
+#include "bytecode/operations.def"
+    default: return true;
     }
 }
 
@@ -137,8 +196,8 @@ ALWAYS_INLINE const StripStep *run_arithmetic(const StripStep *step, size_t posi
     return step;
 }
 
-VECTORISED static Fault run_strips(const StripStep *steps, uint32_t *step_count, size_t count) {
-    Fault earliest = FAULT_NONE;
+VECTORISED static void run_strips(const StripStep *steps, uint32_t *step_count, size_t count,
+                                  Failure *failure) {
     const StripStep *end = steps + *step_count;
     for (size_t position = 0; position < count; position += STRIP) {
         for (const StripStep *step = steps; step < end; step++) {
@@ -146,34 +205,30 @@ VECTORISED static Fault run_strips(const StripStep *steps, uint32_t *step_count,
                 step = run_arithmetic(step, position);
                 continue;
             }
-            Fault fault = run_strip(step, position);
-            if (UNLIKELY(fault)) {
-                earliest = fault;
+            const double *xs = strip_at(step->x, position), *ys = strip_at(step->y, position);
+            if (UNLIKELY(!run_strip(step->op, strip_at(step->out, position), xs, ys))) {
+                find_failure(step->op, (Lane){xs, false}, (Lane){ys, false}, STRIP, failure);
                 end = step;
             }
         }
     }
     *step_count = (uint32_t)(end - steps);
-    return earliest;
 }
 
 // Clang 14 gives a VECTORISED function no symbol that another file can call.
-Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count) {
-    return run_strips(steps, step_count, count);
+void elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count,
+                            Failure *failure) {
+    run_strips(steps, step_count, count, failure);
 }
 
 static Value on_floats(Machine *m, Opcode op, double x, double y) {
     Fault fault = scalar_fault(op, x, y);
-    return fault ? machine_fault(m, fault) : value_float(scalar_value(op, x, y));
+    return fault ? machine_fault(m, fault, x, y) : value_float(scalar_value(op, x, y));
 }
 
 static Lane lane_of(const Value *value) {
     return value->tag == TAG_FLOAT ? (Lane){&value->real, true}
                                    : (Lane){value->tensor->elements, false};
-}
-
-static bool is_spare(Value value) {
-    return value.tag == TAG_TENSOR && value.object->references == 1;
 }
 
 Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y) {
@@ -184,11 +239,15 @@ Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y) {
     if (x.tag == y.tag && !shape_equal(&x.tensor->shape, &y.tensor->shape))
         return machine_bad_shapes(m, "an element-wise operation", &x.tensor->shape,
                                   &y.tensor->shape);
-    Tensor *out = is_spare(x)   ? value_retain(x).tensor
-                  : is_spare(y) ? value_retain(y).tensor
-                                : tensor_new_like(m, x.tag == TAG_TENSOR ? x.tensor : y.tensor);
+    if (op == OP_MCONSTANT)
+        return value_retain(value_tensor(x.tensor));
+    Tensor *out = value_is_spare_tensor(x) ? value_retain(x).tensor
+                                           : tensor_reuse(m, (y.tag == TAG_TENSOR ? y : x).tensor);
     if (!out)
         return VALUE_NONE;
-    Fault fault = elementwise_run(op, out->elements, lane_of(&x), lane_of(&y), out->count);
-    return fault ? machine_fault(m, fault) : value_tensor(out);
+    Failure failure;
+    if (elementwise_run(op, out->elements, lane_of(&x), lane_of(&y), out->count, &failure))
+        return value_tensor(out);
+    object_release(&m->heap, &out->object);
+    return machine_fault(m, failure.fault, failure.x, failure.y);
 }

@@ -45,7 +45,7 @@ const FusionPlan *fusion_plan(Machine *m, Program *program, Text payload) {
 }
 
 static Value fail_at(Machine *m, const FusionPlan *plan, uint32_t step) {
-    m->result->location = plan->steps[step].location;
+    m->culprit = (Origin){m->tape.origin.op, &plan->steps[step].location};
     return VALUE_NONE;
 }
 
@@ -57,10 +57,10 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
         values[count] = inputs[count];
         inputs[count] = VALUE_UNIT;
     }
-    for (uint32_t i = 0; i < plan->step_count; i++) {
+    for (uint32_t i = 0; i < plan->step_count && !machine_has_failed(m); i++) {
         const FusionStep *step = &plan->steps[i];
         uint32_t arity = opcode_table[step->op].pops;
-        m->tape.origin = (Origin){NULL, &step->location};
+        m->tape.origin.location = &step->location;
         Value operands[2];
         for (uint32_t j = 0; j < arity; j++)
             operands[j] = value_retain(values[step->operands[j]]);
@@ -71,7 +71,7 @@ static Value run_stepwise(Machine *m, const FusionPlan *plan, Value *inputs) {
             }
         }
         if (value_failed(values[count++] = operate(m, step->op, 0, operands, arity)))
-            return fail_at(m, plan, i);
+            fail_at(m, plan, i);
     }
     for (uint32_t i = 0; i + 1 < count; i++)
         value_release(&m->heap, values[i]);
@@ -92,7 +92,7 @@ static Tensor *find_model(const FusionPlan *plan, const Value *inputs) {
         if (input->head != TAG_TENSOR ||
             (model && !shape_equal(&model->shape, &input->tensor->shape)))
             return NULL;
-        if (!model || input->object->references == 1)
+        if (!model || tensor_is_spare(input->tensor))
             model = input->tensor;
     }
     for (uint32_t i = 0; i < plan->step_count; i++) {
@@ -111,7 +111,7 @@ typedef struct {
     // Once a step has failed, later elements run only the steps before it, in case one of those
     // fails too.
     uint32_t steps_to_run;
-    Fault fault;
+    Failure failure;
     _Alignas(64) double buffers[FUSION_MAX_STEPS][STRIP];
 } Pass;
 
@@ -142,7 +142,7 @@ static void run_whole_strips(Pass *pass, size_t count) {
         steps[i] = (StripStep){tracks[step->operands[0]], tracks[step->operands[1]], results[i],
                                step->op, hands_on(plan, i)};
     }
-    pass->fault = elementwise_run_strips(steps, &pass->steps_to_run, count);
+    elementwise_run_strips(steps, &pass->steps_to_run, count, &pass->failure);
 }
 
 // Less than a strip, which for a small tensor is all of it.
@@ -159,12 +159,9 @@ static void run_rest(Pass *pass, size_t start, size_t count) {
         double *out = i + 1 == plan->step_count ? pass->out->elements + start
                                                 : pass->buffers[plan->buffers[i]];
         lanes[plan->input_count + i] = (Lane){out, false};
-        Fault fault = elementwise_run(step->op, out, lanes[step->operands[0]],
-                                      lanes[step->operands[1]], count);
-        if (fault) {
-            pass->fault = fault;
+        if (!elementwise_run(step->op, out, lanes[step->operands[0]], lanes[step->operands[1]],
+                             count, &pass->failure))
             pass->steps_to_run = i;
-        }
     }
 }
 
@@ -172,9 +169,8 @@ static Value run_in_strips(Machine *m, const FusionPlan *plan, const Value *inpu
     Pass pass; // too large to clear for the sake of a small tensor
     pass.plan = plan;
     pass.inputs = inputs;
-    pass.out = model->object.references == 1 ? tensor_unshare(m, model) : tensor_new_like(m, model);
+    pass.out = tensor_reuse(m, model);
     pass.steps_to_run = plan->step_count;
-    pass.fault = FAULT_NONE;
     if (!pass.out)
         return VALUE_NONE;
     size_t rest = model->count % STRIP, whole = model->count - rest;
@@ -182,9 +178,10 @@ static Value run_in_strips(Machine *m, const FusionPlan *plan, const Value *inpu
         run_whole_strips(&pass, whole);
     if (rest)
         run_rest(&pass, whole, rest);
-    if (!pass.fault)
+    if (pass.steps_to_run == plan->step_count)
         return value_tensor(pass.out);
-    machine_fault(m, pass.fault);
+    object_release(&m->heap, &pass.out->object);
+    machine_fault(m, pass.failure.fault, pass.failure.x, pass.failure.y);
     return fail_at(m, plan, pass.steps_to_run);
 }
 

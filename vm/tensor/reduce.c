@@ -4,8 +4,7 @@
 
 // A tensor of x's shape that a kernel may write to: x itself, if nothing else refers to it.
 static Tensor *writable_like(Machine *m, Value x, const View *view) {
-    bool is_spare = x.tag == TAG_TENSOR && x.object->references == 1;
-    return is_spare ? value_retain(x).tensor : tensor_new(m, view->shape);
+    return value_is_spare_tensor(x) ? value_retain(x).tensor : tensor_new(m, view->shape);
 }
 
 static bool logsumexp(Machine *m, Tensor *out, Value x, const View *view, const AxisSplit *split) {

@@ -1,5 +1,5 @@
-// Reading an element or a slice, and adding into one.
-#include <inttypes.h>
+// Reading part of a tensor, adding into one, and overwriting one. A part is an element, a slice, or
+// the rows that a vector of indices names.
 #include <string.h>
 
 #include "vm/tensor/tensor.h"
@@ -9,13 +9,24 @@ static bool fail_subscripts(Machine *m, const Shape *shape) {
     return false;
 }
 
-static bool check_index(Machine *m, int64_t index, int64_t size) {
-    if (index >= 0 && index < size)
-        return true;
+bool tensor_fail_index(Machine *m, int64_t index, int64_t size) {
     machine_fail(m, "index-out-of-range", "Index %" PRId64 " is out of range for size %" PRId64,
                  index, size);
     return false;
 }
+
+bool tensor_fail_slice(Machine *m, int64_t start, int64_t length, int64_t size) {
+    if (length < 0)
+        machine_fail(m, "invalid-size", "Slice from %" PRId64 " has the negative length %" PRId64,
+                     start, length);
+    else
+        machine_fail(m, "index-out-of-range",
+                     "Slice of %" PRId64 " from %" PRId64 " is out of range for size %" PRId64,
+                     length, start, size);
+    return false;
+}
+
+// ---- Elements
 
 bool tensor_locate(Machine *m, Value x, const Value *indices, uint32_t count, size_t *position) {
     if (!machine_check(m, x, TAG_TENSOR))
@@ -26,7 +37,7 @@ bool tensor_locate(Machine *m, Value x, const Value *indices, uint32_t count, si
     for (uint32_t axis = 0; axis < count; axis++) {
         int64_t size = count == 1 ? (int64_t)x.tensor->count : x.tensor->shape.dims[axis];
         if (!machine_check(m, indices[axis], TAG_INT) ||
-            !check_index(m, indices[axis].integer, size))
+            !tensor_check_index(m, indices[axis].integer, size))
             return false;
         *position = *position * (size_t)size + (size_t)indices[axis].integer;
     }
@@ -40,15 +51,27 @@ Value tensor_index(Machine *m, Value x, const Value *indices, uint32_t count) {
     return value_float(x.tensor->elements[position]);
 }
 
-Value tensor_index_add(Machine *m, Value x, Value addend, const Value *indices, uint32_t count) {
+static Value update_element(Machine *m, Value x, Value element, const Value *indices,
+                            uint32_t count, bool adds) {
     size_t position;
-    if (!tensor_locate(m, x, indices, count, &position) || !machine_check(m, addend, TAG_FLOAT))
+    if (!tensor_locate(m, x, indices, count, &position) || !machine_check(m, element, TAG_FLOAT))
         return VALUE_NONE;
     Tensor *tensor = tensor_unshare(m, x.tensor);
     if (tensor)
-        tensor->elements[position] += addend.real;
+        tensor->elements[position] =
+            adds ? tensor->elements[position] + element.real : element.real;
     return value_tensor(tensor);
 }
+
+Value tensor_index_add(Machine *m, Value x, Value addend, const Value *indices, uint32_t count) {
+    return update_element(m, x, addend, indices, count, true);
+}
+
+Value tensor_index_set(Machine *m, Value x, Value element, const Value *indices, uint32_t count) {
+    return update_element(m, x, element, indices, count, false);
+}
+
+// ---- Slices
 
 // The part of a tensor that a slice names: runs of adjacent elements, along some outer axes.
 typedef struct {
@@ -70,14 +93,9 @@ static bool read_bounds(Machine *m, const Value bounds[2], int64_t size, int64_t
     *length = is_whole ? size : bounds[1].integer;
     if (*length == SLICE_DROP_AXIS) {
         *length = 1;
-        return check_index(m, *start, size);
+        return tensor_check_index(m, *start, size);
     }
-    if (*start >= 0 && *length >= 0 && *length <= size - *start)
-        return true;
-    machine_fail(m, "index-out-of-range",
-                 "Slice of %" PRId64 " from %" PRId64 " is out of range for size %" PRId64, *length,
-                 *start, size);
-    return false;
+    return tensor_check_slice(m, *start, *length, size);
 }
 
 static void lay_out(Window *window, const Shape *whole, const int64_t *starts,
@@ -130,27 +148,126 @@ static size_t run_offset(const Window *window, size_t index) {
     return offset;
 }
 
-Value tensor_slice(Machine *m, Value x, const Value *bounds, uint32_t count) {
-    Window window;
-    Tensor *part = find_window(m, x, bounds, count, &window) ? tensor_new(m, &window.shape) : NULL;
-    for (size_t i = 0; part && i * window.run < part->count; i++)
-        memcpy(&part->elements[i * window.run], &x.tensor->elements[run_offset(&window, i)],
-               window.run * sizeof(double));
+static Value copy_window(Machine *m, const Tensor *whole, const Window *window) {
+    Tensor *part = tensor_new(m, &window->shape);
+    for (size_t i = 0; part && i * window->run < part->count; i++)
+        memcpy(&part->elements[i * window->run], &whole->elements[run_offset(window, i)],
+               window->run * sizeof(double));
     return tensor_finish(m, part);
 }
 
-Value tensor_slice_add(Machine *m, Value x, Value addend, const Value *bounds, uint32_t count) {
+Value tensor_slice(Machine *m, Value x, const Value *bounds, uint32_t count) {
+    Window window;
+    return find_window(m, x, bounds, count, &window) ? copy_window(m, x.tensor, &window)
+                                                     : VALUE_NONE;
+}
+
+// The tape could keep a view for long, and every later update of x would then have to copy x.
+Value tensor_share_slice(Machine *m, Value x, const Value *bounds, uint32_t count) {
+    Window window;
+    if (!find_window(m, x, bounds, count, &window))
+        return VALUE_NONE;
+    if (window.axis_count || window.shape.rank == 0 || m->tape.is_recording)
+        return copy_window(m, x.tensor, &window);
+    return value_tensor(tensor_share(m, x.tensor, window.offset, window.run, &window.shape));
+}
+
+VECTORISED static void add_run(double *restrict totals, const double *restrict addends,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++)
+        totals[i] += addends[i];
+}
+
+static Value update_slice(Machine *m, Value x, Value y, const Value *bounds, uint32_t count,
+                          bool adds) {
     Window window;
     View part;
-    if (!find_window(m, x, bounds, count, &window) || !tensor_view(m, &addend, &part))
+    if (!find_window(m, x, bounds, count, &window) || !tensor_view(m, &y, &part))
         return VALUE_NONE;
     if (!shape_equal(&window.shape, part.shape))
         return machine_bad_shapes(m, "a slice", &window.shape, part.shape);
     Tensor *tensor = tensor_unshare(m, x.tensor);
     for (size_t i = 0; tensor && i * window.run < part.count; i++) {
         double *run = &tensor->elements[run_offset(&window, i)];
-        for (size_t j = 0; j < window.run; j++)
-            run[j] += part.elements[i * window.run + j];
+        if (adds)
+            add_run(run, &part.elements[i * window.run], window.run);
+        else
+            memcpy(run, &part.elements[i * window.run], window.run * sizeof(double));
+    }
+    return value_tensor(tensor);
+}
+
+Value tensor_slice_add(Machine *m, Value x, Value addend, const Value *bounds, uint32_t count) {
+    return update_slice(m, x, addend, bounds, count, true);
+}
+
+Value tensor_slice_set(Machine *m, Value x, Value part, const Value *bounds, uint32_t count) {
+    return update_slice(m, x, part, bounds, count, false);
+}
+
+// ---- Rows at a vector of indices
+
+static bool check_real_index(Machine *m, double index, int64_t size) {
+    int64_t whole;
+    if (scalar_truncate(index, &whole) == FAULT_NONE && (double)whole == index)
+        return tensor_check_index(m, whole, size);
+    machine_fail_with_floats(m, "index-out-of-range",
+                             isfinite(index) && index == floor(index)
+                                 ? "Index %s is out of range"
+                                 : "Index %s is not a whole number",
+                             index, 0);
+    return false;
+}
+
+// Checks the indices, and gives the shape of the rows that they name, stacked.
+static bool find_rows(Machine *m, Value x, Value indices, Shape *shape) {
+    if (!machine_check(m, x, TAG_TENSOR) || !machine_check(m, indices, TAG_TENSOR))
+        return false;
+    *shape = x.tensor->shape;
+    if (indices.tensor->shape.rank != 1) {
+        machine_bad_shapes(m, "take", shape, &indices.tensor->shape);
+        return false;
+    }
+    for (size_t i = 0; i < indices.tensor->count; i++)
+        if (!check_real_index(m, indices.tensor->elements[i], shape->dims[0]))
+            return false;
+    shape->dims[0] = (int64_t)indices.tensor->count;
+    return true;
+}
+
+Value tensor_take(Machine *m, Value x, Value indices) {
+    Shape shape;
+    Tensor *rows = find_rows(m, x, indices, &shape) ? tensor_new(m, &shape) : NULL;
+    if (!rows || rows->count == 0)
+        return value_tensor(rows);
+    size_t width = rows->count / indices.tensor->count;
+    for (size_t i = 0; i < indices.tensor->count; i++) {
+        const double *row = x.tensor->elements + (size_t)indices.tensor->elements[i] * width;
+        if (width == 1)
+            rows->elements[i] = *row;
+        else
+            memcpy(rows->elements + i * width, row, width * sizeof(double));
+    }
+    return value_tensor(rows);
+}
+
+Value tensor_take_add(Machine *m, Value x, Value addend, Value indices) {
+    Shape shape;
+    if (!find_rows(m, x, indices, &shape) || !machine_check(m, addend, TAG_TENSOR))
+        return VALUE_NONE;
+    const Tensor *rows = addend.tensor;
+    if (!shape_equal(&shape, &rows->shape))
+        return machine_bad_shapes(m, "take", &shape, &rows->shape);
+    Tensor *tensor = tensor_unshare(m, x.tensor);
+    if (!tensor || rows->count == 0)
+        return value_tensor(tensor);
+    size_t width = rows->count / indices.tensor->count;
+    for (size_t i = 0; i < indices.tensor->count; i++) {
+        double *row = tensor->elements + (size_t)indices.tensor->elements[i] * width;
+        if (width == 1)
+            *row += rows->elements[i];
+        else
+            add_run(row, rows->elements + i * width, width);
     }
     return value_tensor(tensor);
 }

@@ -1,17 +1,22 @@
 // Making tensors, and reading the shapes that every kernel starts from.
 #include "vm/tensor/tensor.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-ALWAYS_INLINE Tensor *allocate(Machine *m, size_t count) {
-    Tensor *tensor = heap_allocate(&m->heap, sizeof(Tensor) + count * sizeof(double));
+// Its shape is still to be set. It holds its elements if `is_holder`.
+ALWAYS_INLINE Tensor *allocate(Machine *m, size_t count, bool is_holder) {
+    Tensor *tensor = heap_allocate(&m->heap, tensor_bytes(is_holder ? count : 0));
     if (UNLIKELY(!tensor)) {
         machine_stop(m, VM_MEMORY_LIMIT);
         return NULL;
     }
-    tensor->object = (Object){{1}, TAG_TENSOR, 0};
+    char *elements = (char *)(tensor + 1);
+    if (is_holder && count >= TENSOR_ALIGNED_FROM)
+        elements += -(uintptr_t)elements % TENSOR_ALIGNMENT;
+    tensor->object = (Object){{1}, TAG_TENSOR, is_holder};
+    tensor->elements = is_holder ? (double *)elements : NULL;
     tensor->count = count;
+    tensor->owner = NULL;
     return tensor;
 }
 
@@ -29,14 +34,14 @@ Tensor *tensor_new(Machine *m, const Shape *shape) {
         machine_stop(m, VM_MEMORY_LIMIT);
         return NULL;
     }
-    Tensor *tensor = allocate(m, (size_t)count);
+    Tensor *tensor = allocate(m, (size_t)count, true);
     if (tensor)
         tensor->shape = *shape;
     return tensor;
 }
 
 Tensor *tensor_new_like(Machine *m, const Tensor *like) {
-    Tensor *tensor = allocate(m, like->count);
+    Tensor *tensor = allocate(m, like->count, true);
     if (tensor)
         tensor->shape = like->shape;
     return tensor;
@@ -47,12 +52,41 @@ Tensor *tensor_new_vector(Machine *m, size_t count) {
 }
 
 Tensor *tensor_unshare(Machine *m, Tensor *tensor) {
-    if (tensor->object.references == 1)
+    if (tensor_is_spare(tensor))
         return value_retain(value_tensor(tensor)).tensor;
     Tensor *copy = tensor_new_like(m, tensor);
     if (copy)
         memcpy(copy->elements, tensor->elements, tensor->count * sizeof(double));
     return copy;
+}
+
+Tensor *tensor_reuse(Machine *m, Tensor *tensor) {
+    return tensor_is_spare(tensor) ? value_retain(value_tensor(tensor)).tensor
+                                   : tensor_new_like(m, tensor);
+}
+
+Tensor *tensor_share(Machine *m, Tensor *whole, size_t offset, size_t count, const Shape *shape) {
+    enum { MOST_COPIED = 16 };
+    Tensor *part = allocate(m, count, count <= MOST_COPIED);
+    if (!part)
+        return NULL;
+    part->shape = *shape;
+    if (count <= MOST_COPIED) {
+        for (size_t i = 0; i < count; i++)
+            part->elements[i] = whole->elements[offset + i];
+        return part;
+    }
+    part->elements = whole->elements + offset;
+    part->owner = whole->owner ? whole->owner : whole;
+    part->owner->object.references++;
+    return part;
+}
+
+Tensor *tensor_new_outline(Machine *m, const Tensor *like) {
+    Tensor *outline = allocate(m, like->count, false);
+    if (outline)
+        outline->shape = like->shape;
+    return outline;
 }
 
 Value tensor_finish(Machine *m, Tensor *tensor) {
@@ -79,8 +113,8 @@ bool tensor_read_sizes(Machine *m, const Value *sizes, uint32_t rank, Shape *sha
     if (rank > SHAPE_MAX_RANK)
         machine_fail(m, "invalid-shape", "A tensor has at most %d axes", SHAPE_MAX_RANK);
     for (uint32_t axis = 0; axis < rank && !machine_has_failed(m); axis++)
-        if (machine_check(m, sizes[axis], TAG_INT) && (shape->dims[axis] = sizes[axis].integer) < 0)
-            machine_fail(m, "invalid-size", "Negative size %" PRId64, shape->dims[axis]);
+        if (machine_check(m, sizes[axis], TAG_INT))
+            tensor_check_length(m, shape->dims[axis] = sizes[axis].integer);
     int64_t count;
     if (!machine_has_failed(m) && !shape_count(shape, &count))
         fail_too_large(m);

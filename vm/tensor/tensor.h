@@ -3,15 +3,16 @@
 // has no other reference may be overwritten and returned. A float stands for a tensor of rank 0.
 #pragma once
 
+#include <inttypes.h>
+
 #include "bytecode/fusion.h"
+#include "vm/kernel/vector.h"
 #include "vm/machine.h"
 
-// Compiles a loop for each width of vector, to be chosen when the program starts.
+#define VECTORISED KERNEL_VECTORISED
 #if defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #define HAS_AVX512 __builtin_cpu_supports("avx512f")
 #else
-#define VECTORISED
 #define HAS_AVX512 false
 #endif
 
@@ -23,6 +24,12 @@ Tensor *tensor_new_like(Machine *m, const Tensor *like);
 Tensor *tensor_new_vector(Machine *m, size_t count);
 // A new reference to the tensor if it has no other owner, and otherwise a copy.
 Tensor *tensor_unshare(Machine *m, Tensor *tensor);
+// The same, but for a caller that will set every element, so nothing is copied.
+Tensor *tensor_reuse(Machine *m, Tensor *tensor);
+// A tensor of `count` adjacent elements of another, from `offset` on. It is a view unless it is so
+// small that a copy is as cheap.
+Tensor *tensor_share(Machine *m, Tensor *whole, size_t offset, size_t count, const Shape *shape);
+Tensor *tensor_new_outline(Machine *m, const Tensor *like);
 // Takes over the reference. A tensor of rank 0, which only a kernel may hold, becomes its float.
 Value tensor_finish(Machine *m, Tensor *tensor);
 
@@ -35,6 +42,13 @@ typedef struct {
 
 // It points into `value`.
 bool tensor_view(Machine *m, const Value *value, View *view);
+
+static inline bool tensor_check_length(Machine *m, int64_t length) {
+    if (UNLIKELY(length < 0))
+        machine_fail(m, "invalid-size", "Negative size %" PRId64, length);
+    return length >= 0;
+}
+
 bool tensor_read_sizes(Machine *m, const Value *sizes, uint32_t rank, Shape *shape);
 
 // A shape as blocks of `length` rows of `width` elements, where rows lie along one axis.
@@ -50,22 +64,56 @@ bool tensor_split(Machine *m, const Shape *shape, int32_t axis, AxisSplit *split
 
 Value tensor_create(Machine *m, const Value *elements, uint32_t count);
 Value tensor_fill(Machine *m, Value element, const Value *sizes, uint32_t rank);
+Value tensor_range(Machine *m, Value first, Value count);
+Value tensor_eye(Machine *m, Value order);
 Value tensor_size(Machine *m, Value x, int32_t axis);
 Value tensor_reshape(Machine *m, Value x, const Value *sizes, uint32_t rank);
 Value tensor_reshape_like(Machine *m, Value x, Value like);
 Value tensor_broadcast(Machine *m, Value x, Value like, int32_t axis);
+Value tensor_spread(Machine *m, Value x, Value length, int32_t axis);
 Value tensor_transpose(Machine *m, Value x);
+Value tensor_permute(Machine *m, Value x, int32_t order);
 Value tensor_concat(Machine *m, Value x, Value y);
 
 // ---- subscript.c
+
+// Each of these two records its failure and returns false.
+MACHINE_COLD bool tensor_fail_index(Machine *m, int64_t index, int64_t size);
+MACHINE_COLD bool tensor_fail_slice(Machine *m, int64_t start, int64_t length, int64_t size);
+
+ALWAYS_INLINE bool tensor_check_index(Machine *m, int64_t index, int64_t size) {
+    return LIKELY(index >= 0 && index < size) || tensor_fail_index(m, index, size);
+}
+
+ALWAYS_INLINE bool tensor_check_slice(Machine *m, int64_t start, int64_t length, int64_t size) {
+    return LIKELY(start >= 0 && length >= 0 && start <= size && length <= size - start) ||
+           tensor_fail_slice(m, start, length, size);
+}
 
 // One index counts through all the elements. Otherwise there is one for each axis.
 bool tensor_locate(Machine *m, Value x, const Value *indices, uint32_t count, size_t *position);
 Value tensor_index(Machine *m, Value x, const Value *indices, uint32_t count);
 Value tensor_index_add(Machine *m, Value x, Value addend, const Value *indices, uint32_t count);
+Value tensor_index_set(Machine *m, Value x, Value element, const Value *indices, uint32_t count);
 // `bounds` has a start and a length for each of some leading axes.
 Value tensor_slice(Machine *m, Value x, const Value *bounds, uint32_t count);
+Value tensor_share_slice(Machine *m, Value x, const Value *bounds, uint32_t count);
 Value tensor_slice_add(Machine *m, Value x, Value addend, const Value *bounds, uint32_t count);
+Value tensor_slice_set(Machine *m, Value x, Value part, const Value *bounds, uint32_t count);
+Value tensor_take(Machine *m, Value x, Value indices);
+Value tensor_take_add(Machine *m, Value x, Value addend, Value indices);
+
+// ---- order.c
+
+Value tensor_sort(Machine *m, Opcode op, Value x);
+Value tensor_cumsum(Machine *m, Opcode op, Value x, int32_t axis);
+
+// ---- matrix.c
+
+Value tensor_solve(Machine *m, Value a, Value b);
+Value tensor_logdet(Machine *m, Value a);
+Value tensor_cholesky(Machine *m, Value a);
+Value tensor_eigh(Machine *m, Value a);
 
 // ---- elementwise.c
 
@@ -75,6 +123,12 @@ typedef struct {
     bool is_repeated; // it is one float, for every position
 } Lane;
 
+// The fault of an element-wise step, and the elements that caused it.
+typedef struct {
+    Fault fault;
+    double x, y;
+} Failure;
+
 // Squares are most of all powers, and the library is slow on a negative base. So with a float for
 // the exponent, a square and its slope are multiplied out.
 static inline bool elementwise_is_square(Opcode op, double exponent) {
@@ -82,8 +136,8 @@ static inline bool elementwise_is_square(Opcode op, double exponent) {
 }
 
 // At most one lane is repeated, and an instruction of one operand is given it twice. `out` may be
-// either operand. It fails if any element does.
-Fault elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count);
+// either operand. If an element fails, it returns false and describes the first such in `failure`.
+bool elementwise_run(Opcode op, double *out, Lane x, Lane y, size_t count, Failure *failure);
 Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y);
 
 // A chain runs all its steps on one strip of elements, then on the next. A strip is so short that
@@ -107,7 +161,8 @@ bool elementwise_holds_strip(Opcode op);
 
 // Runs over `count` elements, a multiple of STRIP. A step that fails is cut off, with those after
 // it, by lowering `step_count`; the rest go on, in case one of them fails too.
-Fault elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count);
+void elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count,
+                            Failure *failure);
 
 // ---- fused.c
 

@@ -63,16 +63,17 @@ void translate_integer(Translator *t, Opcode op) {
     }
     Operand x = operand_pop_as(t, SLOT_INT);
     operand_require(t, &y, SLOT_INT);
-    if (!integer_with_constant(t, op, &x, &y))
+    if (op == OP_IMAX || op == OP_IMIN)
+        emit_on_registers(t, SLOT_INT, op == OP_IMAX ? DO_IMAX : DO_IMIN, &x, &y);
+    else if (!integer_with_constant(t, op, &x, &y))
         emit_on_registers(t, SLOT_INT, op == OP_IMOD ? DO_IMOD : DO_IADD + op - OP_IADD, &x, &y);
 }
 
 static Handler float_handler(Opcode op, bool is_traced) {
-    static const uint8_t handlers[OPCODE_COUNT][2] = {
+    static const uint16_t handlers[OPCODE_COUNT][2] = {
 #define ELEMENTWISE(name, ...) [OP_##name] = {DO_##name, DO_TRACED_##name},
-#include "bytecode/elementwise.def"
+#include "bytecode/operations.def"
     };
-    _Static_assert(HANDLER_COUNT <= UINT8_MAX, "a handler fits in a byte");
     return (Handler)handlers[op][is_traced];
 }
 
@@ -91,21 +92,29 @@ static bool float_with_constant(Translator *t, Opcode op, Operand *x, Operand *y
            emit_with_constant(t, DO_DIVIDE_K, x, y->constant);
 }
 
+// With such a factor or divisor, MTIMES is an ordinary product and MQUOTIENT an ordinary quotient.
+static bool is_plain_constant(const Operand *operand) {
+    return operand->is_constant && isfinite(operand->constant.real) && operand->constant.real != 0;
+}
+
 // The op that does a product and then a sum or difference of it. False if there is none.
 static bool combine(const Op *product, const Op *sum, Op *both) {
     bool is_first = sum->b == product->a, is_scaled = product->handler == DO_MULTIPLY_K;
+    bool zero_wins = product->handler == DO_MTIMES;
     *both = *product;
     both->a = sum->a;
     if (sum->handler == DO_ADD_K) {
         both->handler = DO_PRODUCT_PLUS_K;
         both->real = sum->real;
-        return is_first && !is_scaled;
+        return is_first && !is_scaled && !zero_wins;
     }
     bool subtracts = sum->handler == DO_TSUB;
     if ((sum->handler != DO_TADD && !subtracts) || (!is_first && sum->c != product->a))
         return false;
     *(is_scaled ? &both->c : &both->d) = is_first ? sum->c : sum->b;
-    if (!is_scaled)
+    if (zero_wins)
+        both->handler = !subtracts ? DO_TIMES_PLUS : is_first ? DO_TIMES_MINUS : DO_MINUS_TIMES;
+    else if (!is_scaled)
         both->handler = !subtracts ? DO_PRODUCT_PLUS
                         : is_first ? DO_PRODUCT_MINUS
                                    : DO_MINUS_PRODUCT;
@@ -121,7 +130,8 @@ static void merge_with_product(Translator *t) {
     if (t->count < t->barrier + 2)
         return;
     Op *product = &t->ops[t->count - 2], both;
-    if ((product->handler == DO_TMUL || product->handler == DO_MULTIPLY_K) &&
+    if ((product->handler == DO_TMUL || product->handler == DO_MTIMES ||
+         product->handler == DO_MULTIPLY_K) &&
         product->a >= t->first_temporary && combine(product, product + 1, &both)) {
         *product = both;
         t->count--;
@@ -138,6 +148,10 @@ void translate_float(Translator *t, Opcode op) {
     }
     Operand x = operand_pop_as(t, SLOT_FLOAT);
     operand_require(t, &y, SLOT_FLOAT);
+    if (op == OP_MTIMES && (is_plain_constant(&x) || is_plain_constant(&y)))
+        op = OP_TMUL;
+    if (op == OP_MQUOTIENT && is_plain_constant(&y))
+        op = OP_TDIV;
     if (is_traced || !float_with_constant(t, op, &x, &y))
         emit_on_registers(t, SLOT_FLOAT, float_handler(op, is_traced), &x, &y);
     merge_with_product(t);

@@ -115,6 +115,15 @@ void translate_grad(Translator *t, uint32_t count) {
     emit_result(t, SLOT_ANY, DO_END_GRAD, first, 0);
 }
 
+// See attempt.h.
+void translate_attempt(Translator *t) {
+    int32_t callee = operands_gather(t, 1), fallback = operands_gather(t, 1);
+    emit(t, DO_BEGIN_ATTEMPT, 0, callee, 0);
+    emit(t, DO_CALL_TAKING, callee, callee, callee);
+    emit(t, DO_END_ATTEMPT, fallback, callee, 0);
+    operand_push(t, (Operand){.is_owned = true, .at = fallback});
+}
+
 void translate_return(Translator *t, SlotKind kind) {
     operand_require(t, operand_at(t, 0), kind);
     drop_beneath(t, 1);

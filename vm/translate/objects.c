@@ -28,6 +28,7 @@ static Value tensor_constant(Translator *t, const Instruction *instruction) {
     if (!tensor)
         return VALUE_UNIT;
     tensor->shape = shape;
+    tensor->elements = (double *)(tensor + 1);
     tensor->count = elements.size / sizeof(double);
     exchange_read_elements(tensor->elements, elements);
     return value_tensor(tensor);
@@ -87,41 +88,23 @@ void translate_fused(Translator *t, const Instruction *instruction) {
     emit_result(t, SLOT_ANY, DO_FUSED, first, 0)->plan = plan;
 }
 
-// Pops one index or two into registers.
-static void pop_indices(Translator *t, uint32_t count, int32_t registers[2]) {
-    while (count-- > 0) {
-        Operand index = operand_pop_as(t, SLOT_INT);
-        registers[count] = operand_register(t, &index);
+void translate_print(Translator *t, const Instruction *instruction) {
+    const Signature *type = NULL;
+    if (instruction->op == OP_SHOW) {
+        type =
+            program_read_type(t->machine, t->function->program, instruction_payload(instruction));
+        if (!type) {
+            emit_failure(t, "The type that SHOW holds is damaged");
+            return;
+        }
     }
+    int32_t at = operand_register(t, operand_at(t, 0));
+    emit(t, DO_PRINT, 0, at, 0)->type = type;
 }
 
-void translate_index(Translator *t, uint32_t count) {
-    if (count != 1 && count != 2) {
-        translate_operation(t, OP_INDEX, 0, 1 + count);
-        return;
-    }
-    int32_t indices[2] = {0};
-    pop_indices(t, count, indices);
-    Operand tensor = operand_pop(t);
-    int32_t at = operand_register(t, &tensor);
-    Op *op = emit_result(t, SLOT_FLOAT, count == 1 ? DO_INDEX : DO_INDEX_TWO, at, indices[0]);
-    op->d = indices[1];
-    op->flag = tensor.is_owned;
-}
-
-// The tensor stays in its register, so one that is taken from a local and stored back never moves.
-void translate_index_add(Translator *t, uint32_t count) {
-    if (count != 1 && count != 2) {
-        translate_operation(t, OP_INDEX_ADD, 0, 2 + count);
-        return;
-    }
-    int32_t indices[2] = {0};
-    pop_indices(t, count, indices);
-    Operand addend = operand_pop_as(t, SLOT_FLOAT), tensor = operand_pop(t);
-    int32_t at = operand_register(t, &addend);
-    if (!tensor.is_owned)
-        operand_settle(t, &tensor);
-    emit(t, count == 1 ? DO_INDEX_ADD : DO_INDEX_ADD_TWO, tensor.at, at, indices[0])->d =
-        indices[1];
-    operand_push(t, tensor);
+void translate_assert(Translator *t, Text message) {
+    Operand condition = operand_pop_as(t, SLOT_BOOL);
+    int32_t at = operand_register(t, &condition);
+    emit(t, DO_ASSERT, 0, at, (int32_t)message.size)->message = message.data;
+    operand_push_constant(t, value_bool(true));
 }

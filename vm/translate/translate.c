@@ -6,7 +6,7 @@
 // Translation may push this many operands beyond the chunk's own: a closure, or a shape.
 enum { EXTRA_DEPTH = SHAPE_MAX_RANK + 1 };
 
-static void emit_failure(Translator *t, const char *message) {
+void emit_failure(Translator *t, const char *message) {
     emit(t, DO_FAIL, 0, 0, 0)->message = message;
     t->is_live = false;
 }
@@ -36,6 +36,14 @@ static void translate_halt(Translator *t) {
 static void translate_conversion(Translator *t, SlotKind from, SlotKind to, Handler handler) {
     Operand operand = operand_pop_as(t, from);
     emit_result(t, to, handler, operand_register(t, &operand), 0);
+}
+
+static void translate_pack(Translator *t) {
+    SlotKind kind = operand_at(t, 0)->kind;
+    if (kind == SLOT_INT || kind == SLOT_BOOL)
+        translate_conversion(t, kind, SLOT_FLOAT, DO_PACK);
+    else
+        translate_operation(t, OP_PACK, 0, 1);
 }
 
 static void translate_by_format(Translator *t, const Instruction *instruction) {
@@ -76,8 +84,12 @@ static void translate_instruction(Translator *t, const Instruction *instruction)
     case OP_AS_BOOL: operand_require(t, operand_at(t, 0), SLOT_INT + op - OP_AS_INT); break;
     case OP_TO_FLOAT: translate_conversion(t, SLOT_INT, SLOT_FLOAT, DO_TO_FLOAT); break;
     case OP_TO_INT: translate_conversion(t, SLOT_FLOAT, SLOT_INT, DO_TO_INT); break;
+    case OP_PACK: translate_pack(t); break;
+    case OP_UNPACK: translate_conversion(t, SLOT_FLOAT, SLOT_INT, DO_UNPACK); break;
     case OP_IADD ... OP_INEG:
     case OP_IMOD:
+    case OP_IMAX:
+    case OP_IMIN:
     case OP_IABS: translate_integer(t, op); break;
     case OP_FADD ... OP_FDIV: translate_float(t, OP_TADD + op - OP_FADD); break;
     case OP_FNEG: translate_float(t, OP_TNEG); break;
@@ -92,6 +104,7 @@ static void translate_instruction(Translator *t, const Instruction *instruction)
     case OP_CALL_FUNCTION:
     case OP_CALL_SELF: translate_call(t, instruction); break;
     case OP_GRAD: translate_grad(t, number); break;
+    case OP_ATTEMPT: translate_attempt(t); break;
     case OP_MAKE_TUPLE:
         emit_result(t, SLOT_ANY, DO_RECORD, operands_gather(t, number), instruction->number);
         break;
@@ -100,7 +113,16 @@ static void translate_instruction(Translator *t, const Instruction *instruction)
     case OP_TENSOR_RESHAPE: translate_shaped(t, instruction); break;
     case OP_FUSED: translate_fused(t, instruction); break;
     case OP_INDEX: translate_index(t, number); break;
-    case OP_INDEX_ADD: translate_index_add(t, number); break;
+    case OP_INDEX_ADD:
+    case OP_INDEX_SET: translate_update(t, op, number); break;
+    case OP_SIZE: translate_size(t, instruction->number); break;
+    case OP_CHECK_INDEX:
+    case OP_CHECK_SLICE:
+    case OP_CHECK_SHAPE: translate_check(t, op, (uint32_t)instruction_pops(instruction)); break;
+    case OP_ASSERT: translate_assert(t, instruction_payload(instruction)); break;
+    case OP_PRINT:
+    case OP_SHOW: translate_print(t, instruction); break;
+    case OP_MUTE: emit(t, DO_MUTE, 0, 0, instruction->number); break;
     default: translate_by_format(t, instruction);
     }
 }

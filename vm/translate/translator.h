@@ -53,6 +53,11 @@ typedef struct {
     int32_t reference_count;
 } Translator;
 
+// ---- translate.c
+
+// Emits an op that always fails, and so ends the path.
+void emit_failure(Translator *t, const char *message);
+
 // ---- flow.c
 
 // Fills in `fates`. It overwrites `labels`.
@@ -124,6 +129,7 @@ void translate_closure(Translator *t, const Instruction *instruction);
 void translate_self(Translator *t);
 void translate_call(Translator *t, const Instruction *instruction);
 void translate_grad(Translator *t, uint32_t count);
+void translate_attempt(Translator *t);
 void translate_return(Translator *t, SlotKind kind);
 
 // ---- objects.c
@@ -134,5 +140,14 @@ void translate_field(Translator *t, int32_t index);
 void translate_operation(Translator *t, Opcode op, int32_t number, uint32_t count);
 void translate_shaped(Translator *t, const Instruction *instruction);
 void translate_fused(Translator *t, const Instruction *instruction);
+void translate_print(Translator *t, const Instruction *instruction);
+void translate_assert(Translator *t, Text message);
+
+// ---- subscripts.c
+
 void translate_index(Translator *t, uint32_t count);
-void translate_index_add(Translator *t, uint32_t count);
+// INDEX_ADD or INDEX_SET.
+void translate_update(Translator *t, Opcode op, uint32_t count);
+void translate_size(Translator *t, int32_t axis);
+// CHECK_INDEX, CHECK_SLICE or CHECK_SHAPE, with `count` operands.
+void translate_check(Translator *t, Opcode op, uint32_t count);
