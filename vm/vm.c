@@ -80,9 +80,10 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
                  .output_limit = limits.output_bytes,
                  .result = result};
     vm->globals.run++;
-    for (Program *program = vm->programs; program; program = program->previous)
-        if (program->polls != !!limits.interrupt)
-            program_reset(program, limits.interrupt);
+    // The kept programs all poll or all do not, so the latest one speaks for the rest.
+    for (Program *program = vm->programs; program && program->polls != !!limits.interrupt;
+         program = program->previous)
+        program_reset(program, limits.interrupt);
 
     Value value = VALUE_NONE;
     if (program_load(&m, bytecode)) {

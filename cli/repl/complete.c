@@ -50,7 +50,7 @@ Completions complete_word(const Session *session, Arena *arena, Text line) {
         offer(&found, arena, typed, text_of(command_names[kind]));
     for (size_t i = 0; compiler_word(i); i++)
         offer(&found, arena, typed, text_of(compiler_word(i)));
-    LIST_EACH (global, session->globals)
+    LIST_EACH (global, session->globals.slots)
         offer(&found, arena, typed, global->name);
     if (found.words.count) {
         sort_without_repeats(&found);

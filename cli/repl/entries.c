@@ -30,9 +30,9 @@ static bool last_line_leads_on(Text text) {
     return false;
 }
 
-bool entries_need_more(const Session *session, Text text) {
-    return (text.size > ALWAYS_CHECKED_SIZE && last_line_leads_on(text)) ||
-           session_classify(session, text) == ENTRY_UNFINISHED;
+bool entries_need_more(const Session *session, Entry entry) {
+    return (entry.text.size > ALWAYS_CHECKED_SIZE && last_line_leads_on(entry.text)) ||
+           session_classify(session, entry) == ENTRY_UNFINISHED;
 }
 
 static bool starts_with_word(const char *line, const char *word) {
@@ -56,7 +56,7 @@ static void evaluate_each(Session *session, const char *path, Text file) {
         at = newline ? newline + 1 : end;
         lines++;
         entry.text.size = (size_t)(at - entry.text.data);
-        if (at < end && (continues_entry(at) || entries_need_more(session, entry.text)))
+        if (at < end && (continues_entry(at) || entries_need_more(session, entry)))
             continue;
         if (!session_evaluate(session, entry))
             return;
@@ -72,7 +72,7 @@ void entries_load(Session *session, const char *path) {
         report_unreadable(path, error);
     else if (baglc_has_header(text))
         report_failure("cannot load %s: it is bytecode, and :load takes source", path);
-    else if (session_classify(session, text) == ENTRY_EXPRESSION)
+    else if (session_classify(session, (Entry){text, path, 0}) == ENTRY_EXPRESSION)
         session_evaluate(session, (Entry){text, path, 0});
     else
         evaluate_each(session, path, text);

@@ -4,7 +4,7 @@
 #include "cli/repl/session.h"
 
 // Whether more lines must follow `text`, which is the start of an entry and ends in a line break.
-bool entries_need_more(const Session *session, Text text);
+bool entries_need_more(const Session *session, Entry entry);
 
 // Evaluates a file: as one program if it is one, and otherwise entry by entry, up to the first
 // that fails.

@@ -44,10 +44,14 @@ static void drop_entry(Repl *repl) {
     repl->wants_type = false;
 }
 
+static Entry pending_entry(const Repl *repl) {
+    return (Entry){buffer_text(&repl->pending), repl->editor ? "<repl>" : "<stdin>",
+                   repl->lines_before};
+}
+
 // If it is unfinished, that is its error.
 static void finish_entry(Repl *repl) {
-    Entry entry = {buffer_text(&repl->pending), repl->editor ? "<repl>" : "<stdin>",
-                   repl->lines_before};
+    Entry entry = pending_entry(repl);
     if (repl->pending.failed)
         report_out_of_memory();
     else if (repl->wants_type)
@@ -63,7 +67,7 @@ static void add_to_entry(Repl *repl, Text line) {
     buffer_add(&repl->pending, line);
     if (line.data[line.size - 1] != '\n')
         buffer_add_char(&repl->pending, '\n');
-    if (repl->pending.failed || !entries_need_more(&repl->session, buffer_text(&repl->pending)))
+    if (repl->pending.failed || !entries_need_more(&repl->session, pending_entry(repl)))
         finish_entry(repl);
 }
 

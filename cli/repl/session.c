@@ -1,5 +1,6 @@
 #include "cli/repl/session.h"
 
+#include "cli/library.h"
 #include "cli/report.h"
 #include "cli/run.h"
 #include "cli/signals.h"
@@ -27,19 +28,35 @@ void session_free(Session *session) {
     arena_free(&session->arena);
 }
 
-static Compilation *compile(const Session *session, Text text, CompilerOptions settings) {
+// What the compiler's two callbacks need.
+typedef struct {
+    LibraryReader reader; // first, so that library_read can take this as its host
+    const SessionGlobals *globals;
+} Host;
+
+static bool find_global(void *host, Text name, uint32_t count, uint32_t *slot) {
+    return globals_find(((Host *)host)->globals, name, count, slot);
+}
+
+static Compilation *compile(const Session *session, Entry entry, CompilerOptions settings) {
+    Host host = {.reader.source_path = entry.filename, .globals = &session->globals};
+    settings.host = &host;
+    settings.read_library = library_read;
+    settings.find_global = find_global;
     settings.interactive = true;
-    settings.globals = session->globals.items;
-    settings.global_count = session->globals.count;
+    settings.globals = session->globals.slots.items;
+    settings.global_count = session->globals.slots.count;
+    settings.earlier_files = session->files;
     settings.lines_before = session->line_count;
-    Compilation *compilation = compiler_compile(text, &settings);
+    Compilation *compilation = compiler_compile(entry.text, &settings);
+    library_reader_free(&host.reader);
     if (!compilation)
         report_out_of_memory();
     return compilation;
 }
 
-EntryKind session_classify(const Session *session, Text text) {
-    Compilation *compilation = compile(session, text, (CompilerOptions){.check_only = true});
+EntryKind session_classify(const Session *session, Entry entry) {
+    Compilation *compilation = compile(session, entry, (CompilerOptions){.check_only = true});
     EntryKind kind = !compilation                     ? ENTRY_WRONG
                      : compilation->incomplete        ? ENTRY_UNFINISHED
                      : compilation->diagnostics.count ? ENTRY_WRONG
@@ -71,7 +88,7 @@ static void report(const Session *session, Entry entry, Diagnostic error) {
 
 // NULL, having reported why, unless the entry is sound.
 static Compilation *compile_entry(const Session *session, Entry entry, CompilerOptions settings) {
-    Compilation *compilation = compile(session, entry.text, settings);
+    Compilation *compilation = compile(session, entry, settings);
     if (!compilation)
         return NULL;
     for (int dump = 0; dump < COMPILER_DUMP_COUNT && !compilation->is_empty; dump++)
@@ -121,20 +138,12 @@ static bool show_value(Session *session, Entry entry, const Compilation *compila
 
 // A pattern may have bound any part of its entry's value, so the name itself is evaluated.
 static void show_global(Session *session, Entry entry, Text name) {
-    Compilation *compilation = compile(session, name, (CompilerOptions){0});
+    Compilation *compilation =
+        compile(session, (Entry){name, entry.filename, 0}, (CompilerOptions){0});
     session_forget_signals(); // the name is bound, so it is too late for them
     if (compilation && compilation->diagnostics.count == 0)
         show_value(session, entry, compilation, name);
     compiler_free(compilation);
-}
-
-static const Signature *copy_type(Arena *arena, const Signature *type) {
-    Buffer bytes = {0};
-    signature_write(&bytes, type);
-    Reader reader = reader_of(buffer_text(&bytes));
-    const Signature *copy = signature_read(&reader, arena);
-    buffer_free(&bytes);
-    return copy;
 }
 
 static uint32_t count_lines(Text text) {
@@ -144,25 +153,26 @@ static uint32_t count_lines(Text text) {
     return count;
 }
 
-// Copies all that later entries need, and leaves nothing half added.
+static bool keep_files(Session *session, SourceFiles files) {
+    Arena *arena = &session->arena;
+    for (uint32_t i = session->files.count; i < files.count && !arena->exhausted; i++)
+        LIST_PUSH(arena, &session->files,
+                  (SourceFile){arena_text(arena, files.items[i].name),
+                               arena_text(arena, files.items[i].text)});
+    return !arena->exhausted;
+}
+
+// Copies all that later entries need. The names come last, so none is bound unless all went well.
 static bool keep(Session *session, Entry entry, const Compilation *compilation) {
     Arena *arena = &session->arena;
-    uint32_t first = session->globals.count;
-    bool kept = true;
-    LIST_EACH (global, compilation->new_globals) {
-        CompilerGlobal copy = *global;
-        copy.name = arena_text(arena, global->name);
-        copy.type = copy_type(arena, global->type);
-        kept = kept && copy.type && LIST_PUSH(arena, &session->globals, copy);
-    }
     entry.text = arena_text(arena, entry.text);
     entry.filename = arena_text(arena, text_of(entry.filename)).data;
-    if (kept && !arena->exhausted &&
+    if (keep_files(session, compilation->files) &&
         LIST_PUSH(arena, &session->definitions, (Definition){entry, session->line_count})) {
         session->line_count += count_lines(entry.text);
-        return true;
+        if (globals_add(&session->globals, arena, compilation))
+            return true;
     }
-    session->globals.count = first;
     report_out_of_memory();
     return false;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/repl/globals.h"
 #include "vm/vm.h"
 
 // A binding or an expression, as it was typed or loaded.
@@ -23,7 +24,8 @@ typedef struct {
     bool shorten; // large values
     Vm *vm;
     Arena arena;
-    LIST(CompilerGlobal) globals;
+    SessionGlobals globals;
+    SourceFiles files; // the libraries that the definitions have read
     LIST(Definition) definitions;
     uint32_t line_count; // of all the definitions
 } Session;
@@ -38,8 +40,8 @@ void session_forget_signals(void);
 
 typedef enum { ENTRY_UNFINISHED, ENTRY_WRONG, ENTRY_DEFINITION, ENTRY_EXPRESSION } EntryKind;
 
-// Checks the text, and prints nothing.
-EntryKind session_classify(const Session *session, Text text);
+// Checks the entry, and prints nothing.
+EntryKind session_classify(const Session *session, Entry entry);
 
 // Each prints its answer, or reports the errors and returns false, with the session as it was.
 bool session_evaluate(Session *session, Entry entry);
