@@ -23,6 +23,8 @@ static size_t space_at_edge(Text text, bool at_end) {
 }
 
 Text cell_trim(Text cell) {
+    if (cell.size && (signed char)cell.data[0] > ' ' && (signed char)cell.data[cell.size - 1] > ' ')
+        return cell;
     for (size_t size; (size = space_at_edge(cell, false));)
         cell = after(cell, size);
     for (size_t size; (size = space_at_edge(cell, true));)
@@ -49,9 +51,33 @@ static size_t sign_size(Text cell) {
     return cell.size >= 3 && memcmp(cell.data, MINUS_SIGN, 3) == 0 ? 3 : 0;
 }
 
-DecimalOutcome cell_read_number(Text cell, CellNumber *number) {
-    size_t sign = sign_size(cell);
-    Text digits = after(cell, sign);
+// Reads digits with at most one mark among them, as nearly every cell is. Up to 15 digits make a
+// whole number that a double holds exactly, as it does the power of ten, so one division rounds
+// the number correctly. Returns false for any other cell.
+static inline bool read_short_number(Text digits, CellNumber *number) {
+    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (digits.size == 0 || digits.size > COUNT_OF(powers))
+        return false;
+    int64_t whole = 0;
+    size_t mark = digits.size;
+    for (size_t at = 0; at < digits.size; at++) {
+        char c = digits.data[at];
+        if (c >= '0' && c <= '9')
+            whole = whole * 10 + (c - '0');
+        else if ((c == '.' || c == ',') && mark == digits.size && digits.size > 1)
+            mark = at;
+        else
+            return false;
+    }
+    bool is_marked = mark < digits.size;
+    number->value = (double)whole / powers[is_marked ? digits.size - mark - 1 : 0];
+    number->mark = is_marked ? digits.data[mark] : 0;
+    number->may_be_groups = is_marked && may_be_groups(digits, mark);
+    return true;
+}
+
+static DecimalOutcome read_long_number(Text digits, CellNumber *number) {
     if (digits.size == 0 || digits.size > DECIMAL_MAX_SIZE || sign_size(digits))
         return DECIMAL_MALFORMED;
     size_t mark = 0;
@@ -67,10 +93,32 @@ DecimalOutcome cell_read_number(Text cell, CellNumber *number) {
         respelled[mark] = '.';
         digits.data = respelled;
     }
-    DecimalOutcome outcome = decimal_read(digits.data, digits.size, &number->value);
+    return decimal_read(digits.data, digits.size, &number->value);
+}
+
+DecimalOutcome cell_read_number(Text cell, CellNumber *number) {
+    size_t sign = sign_size(cell);
+    Text digits = after(cell, sign);
+    DecimalOutcome outcome =
+        read_short_number(digits, number) ? DECIMAL_READ : read_long_number(digits, number);
     if (outcome == DECIMAL_READ && sign && cell.data[0] != '+')
         number->value = -number->value;
     return outcome;
+}
+
+static bool is_one_of(Text cell, const char *const *spellings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (cell.size == strlen(spellings[i]) && !strncasecmp(cell.data, spellings[i], cell.size))
+            return true;
+    return false;
+}
+
+bool cell_labels_a_summary(Text cell) {
+    static const char *const spellings[] = {"total", "totals",  "subtotal", "grand total",
+                                            "sum",   "average", "mean"};
+    if (cell.size && cell.data[cell.size - 1] == ':')
+        cell.size--;
+    return is_one_of(cell, spellings, COUNT_OF(spellings));
 }
 
 // What spreadsheets, R, SQL and people write where a number is missing.
@@ -78,10 +126,7 @@ static bool stands_for_a_value(Text cell) {
     static const char *const spellings[] = {
         "na",   "n/a",     "n.a.",    "<na>",  "null",   "none",  "missing", "true",   "false",
         "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",  "#error!"};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (cell.size == strlen(spellings[i]) && !strncasecmp(cell.data, spellings[i], cell.size))
-            return true;
-    return false;
+    return is_one_of(cell, spellings, COUNT_OF(spellings));
 }
 
 // Beyond ASCII this is rough: it leaves out the blocks of punctuation, currency signs, mathematical

@@ -24,5 +24,8 @@ static inline bool cell_is_number(Text cell) {
 // number than a heading: `2x`, `$5`, `about 1.5`, `n/a`, `#DIV/0!`.
 bool cell_is_word(Text cell);
 
+// True for `Total`, `Sum:` and the like, which head a row that sums up the others.
+bool cell_labels_a_summary(Text cell);
+
 // Says how to mend a cell that is not a number, starting with a semicolon, or gives "".
 const char *cell_advice(Text cell);

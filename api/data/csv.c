@@ -83,6 +83,19 @@ static bool check_width(Table *table, const Row *row) {
     return true;
 }
 
+static void note_summary(Table *table, const Row *row) {
+    for (size_t column = 0; column < row->count; column++) {
+        Text cell = row_cell(row, column);
+        if (cell.size && cell.data[0] >= 'A' && cell_labels_a_summary(cell)) {
+            table->summary.row = row->number;
+            table->summary.column = column + 1;
+            table->summary.rows_read = table->row_count;
+            table->summary.count++;
+            return;
+        }
+    }
+}
+
 static bool read_numbers(Table *table, const Row *row) {
     // A lone `""` is how a file of one column tells an empty cell from an empty row.
     if (row->filled == 0 && !(row->count == 1 && table->width == 1))
@@ -97,6 +110,8 @@ static bool read_numbers(Table *table, const Row *row) {
         buffer_add_double(table->elements, number.value);
     }
     table->row_count++;
+    if (row->filled > table->column_count)
+        note_summary(table, row);
     return check_width(table, row) && !table->elements->failed;
 }
 
@@ -145,6 +160,12 @@ static void check_whole(Table *table) {
                       "the %s in %s may be a decimal mark or a thousands separator; add a zero to "
                       "the end of a fraction, or write whole numbers without separators",
                       mark_name(table->mark), buffer_text(&table->first_marked.quoted).data);
+    } else if (table->summary.rows_read == table->row_count &&
+               2 * table->summary.count < table->row_count) {
+        // In many rows, or in the middle alone, the word is more likely a name for a group.
+        buffer_add_string(table_complain(table, table->summary.row, table->summary.column),
+                          "the last row seems to sum up the others; remove it, or label it "
+                          "otherwise if it is data");
     } else if (may_be_one_column(table) && table->width == 2 && !table->mark) {
         buffer_add_string(table_complain(table, table->header.number, 2),
                           "with one heading, the commas below may separate two columns or be "

@@ -5,14 +5,6 @@
 // The separator is chosen from this much of the file's start.
 enum { SAMPLE_MAX_ROWS = 200, SAMPLE_MAX_SIZE = 256 << 10 };
 
-Text row_cell(const Row *row, size_t column) {
-    if (column >= row->count || !row->text.data)
-        return (Text){"", 0};
-    const size_t *ends = (const size_t *)row->ends.data;
-    size_t start = column ? ends[column - 1] : 0;
-    return (Text){row->text.data + start, ends[column] - start};
-}
-
 void row_copy(Row *copy, const Row *row) {
     row_free(copy);
     buffer_add(&copy->text, (Text){row->text.data, row->text.size});

@@ -15,7 +15,14 @@ typedef struct {
 } Row;
 
 // A cell past the row's end is empty.
-Text row_cell(const Row *row, size_t column);
+static inline Text row_cell(const Row *row, size_t column) {
+    if (column >= row->count || !row->text.data)
+        return (Text){"", 0};
+    const size_t *ends = (const size_t *)row->ends.data;
+    size_t start = column ? ends[column - 1] : 0;
+    return (Text){row->text.data + start, ends[column] - start};
+}
+
 void row_copy(Row *copy, const Row *row);
 void row_free(Row *row);
 

@@ -39,6 +39,13 @@ typedef struct {
         size_t row, column; // from 1
         Buffer quoted;
     } first_marked;
+
+    // The latest row that has a word such as `Total` in a column that is not used.
+    struct {
+        size_t row, column; // from 1
+        size_t rows_read;   // up to and with that one
+        size_t count;       // of such rows
+    } summary;
 } Table;
 
 // Starts the error with the file's name and the place, where 0 leaves the row or the column out.

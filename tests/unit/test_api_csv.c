@@ -1,8 +1,12 @@
 // CSV files as people save them: each gives the right numbers, or a message that names the cause.
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "api/data/cell.h"
 #include "api/data/csv.h"
 #include "api/data/rows.h"
 #include "value/datum.h"
@@ -76,6 +80,21 @@ TEST(infinities_and_signs_are_read) {
     expect_start(vector, "1\n--2\n", "f.csv, row 2, column 1: \"--2\" is not a number");
 }
 
+TEST(a_number_is_rounded_as_strtod_rounds_it) {
+    uint64_t seed = 1;
+    for (int turn = 0; turn < 20000; turn++) {
+        char text[24];
+        seed = seed * 6364136223846793005 + 1442695040888963407;
+        int size = 2 + turn % 18;
+        snprintf(text, sizeof text, "%020" PRIu64, seed);
+        text[size] = '\0';
+        text[(seed >> 40) % (unsigned)size] = '.';
+        CellNumber number;
+        assert_int_equal(cell_read_number(text_of(text), &number), DECIMAL_READ);
+        assert_true(number.value == strtod(text, NULL));
+    }
+}
+
 TEST(a_vector_is_the_only_column_or_the_only_row) {
     expect(vector, "v\n1\n2\n", "[1.0, 2.0]");
     expect(vector, "a,b\n1,2\n", "[1.0, 2.0]");
@@ -109,6 +128,9 @@ TEST(a_spoiled_row_is_never_skipped) {
 }
 
 TEST(what_is_ambiguous_is_refused) {
+    expect_start(columns, "n,x,y\na,1,2\nb,3,4\nTotal:,4,6\n",
+                 "f.csv, row 4, column 1: the last row seems to sum up the others");
+    expect(columns, "n,x,y\nsum,1,2\nmean,3,4\n", "[[1.0, 2.0], [3.0, 4.0]]");
     expect_start(matrix, "1;1.234\n2;5\n", "f.csv, row 1, column 2: the point in \"1.234\" may");
     expect_start(matrix, "1,\"1,234\"\n", "f.csv, row 1, column 2: the comma in \"1,234\" may");
     expect_start(matrix, "1,5;2.5\n", "f.csv, row 1, column 2: \"2.5\" has a point, but \"1,5\"");
@@ -154,6 +176,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_gives_the_same_matrix),
         cmocka_unit_test(infinities_and_signs_are_read),
+        cmocka_unit_test(a_number_is_rounded_as_strtod_rounds_it),
         cmocka_unit_test(a_vector_is_the_only_column_or_the_only_row),
         cmocka_unit_test(columns_are_found_by_their_headings),
         cmocka_unit_test(a_spoiled_row_is_never_skipped),
