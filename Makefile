@@ -8,7 +8,8 @@
 # WERROR=1 makes warnings fatal. SANITIZE=1 builds with ASan and UBSan, and SANITIZE=thread with TSan.
 #
 # A folder adds to this in its own rules.mk: prerequisites of `all`, `suites` or `linters`, more
-# *_NEEDS, and the USES_ and LIBS_ of its archive.
+# *_NEEDS, and the USES_ and LIBS_ of its archive. A suite whose tools some supported system lacks
+# goes in OPTIONAL_SUITES, with its NEEDS_ and PROGRAMS_, as the end of this file explains.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -34,6 +35,8 @@ BUILD_NEEDS = gcc=command:$(firstword $(CC)) g++=command:$(firstword $(CXX)) \
     libmicrohttpd-dev=module:libmicrohttpd libjansson-dev=module:jansson \
     libsqlite3-dev=module:sqlite3 nettle-dev=module:nettle libseccomp-dev=module:libseccomp \
     librandom123-dev=header:Random123/philox.h gfortran=file:$(call library_file,libgfortran.a)
+NODE_NEED = nodejs=node:18.18
+NPM_NEEDS = $(NODE_NEED) npm=command:npm
 RUN_NEEDS = $(BUILD_NEEDS) curl=command:curl
 TEST_NEEDS = $(RUN_NEEDS) libcmocka-dev=module:cmocka python3=command:python3 jq=command:jq
 LINT_NEEDS = $(TEST_NEEDS) clang-format=command:clang-format \
@@ -135,29 +138,50 @@ $(BUILD)/lib%.a: $$(call members,$$*) $$(addsuffix /.,$$(wildcard $$(addsuffix /
 
 # ---- Programs
 
+# The linker also lists the files that went into the program, for scripts/built-in.
 define link
 $(call say,LD)
 @mkdir -p $(@D)
-$(Q)$(CXX) $(BAGL_LDFLAGS) -o $@ $(filter %.o,$^) \
+$(Q)$(CXX) $(BAGL_LDFLAGS) -o $@ $(filter %.o,$^) -Wl,--dependency-file=$(BUILD)/obj/$(@F).inputs \
     -Wl,--start-group $(filter %.a,$^) -Wl,--end-group \
     $(foreach a,$(filter %.a,$(^F)),$(LIBS_$(a:lib%.a=%))) $1 -lm $(LDLIBS)
 endef
 
+CHOSEN_PLAYGROUND := $(PLAYGROUND)
+
+# Unless the user has chosen, the service gets the playground if this system's Node can build it.
 run:
 	@$(PACKAGES) install $(RUN_NEEDS)
-	@$(MAKE) $(JOBS) all
+	@$(MAKE) $(JOBS) all \
+	    PLAYGROUND=$$(scripts/choose-playground '$(CHOSEN_PLAYGROUND)' $(NPM_NEEDS))
 	exec $(BUILD)/bagld $(ARGS)
 
 test:
 	@$(PACKAGES) install $(TEST_NEEDS)
+	@$(PACKAGES) try $(OPTIONAL_NEEDS)
 	@$(MAKE) $(JOBS) test-programs
 	@$(MAKE) -j1 suites
 
 lint:
-	@$(PACKAGES) install $(LINT_NEEDS)
+	@$(PACKAGES) install $(LINT_NEEDS) $(OPTIONAL_NEEDS)
 	@$(MAKE) $(JOBS) --keep-going WERROR=1 test-programs bench-programs linters
 
 clean:
 	rm -rf $(BUILD)
 
 -include $(wildcard */rules.mk)
+
+# ---- Optional suites. `make test` runs each one whose NEEDS_ it can meet, after building its
+# PROGRAMS_. It ends by naming the others, and that is a failure if the variable CI is set.
+
+OPTIONAL_NEEDS = $(foreach suite,$(OPTIONAL_SUITES),$(NEEDS_$(suite)))
+missing_for = $(shell $(PACKAGES) missing $(NEEDS_$1))
+
+ifneq ($(filter suites test-programs,$(MAKECMDGOALS)),)
+UNFIT_SUITES := $(foreach suite,$(OPTIONAL_SUITES),$(if $(call missing_for,$(suite)),$(suite)))
+FIT_SUITES := $(filter-out $(UNFIT_SUITES),$(OPTIONAL_SUITES))
+
+test-programs: $(foreach suite,$(FIT_SUITES),$(PROGRAMS_$(suite)))
+suites: $(FIT_SUITES)
+	@scripts/not-run $(foreach suite,$(UNFIT_SUITES),'$(suite): $(call missing_for,$(suite))')
+endif

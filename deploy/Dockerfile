@@ -7,7 +7,7 @@ ARG BASE=debian:bookworm-slim
 FROM $BASE AS tools
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        make gcc g++ pkg-config libopenblas-serial-dev libmicrohttpd-dev libjansson-dev \
+        make gcc g++ gfortran pkg-config libopenblas-serial-dev libmicrohttpd-dev libjansson-dev \
         libsqlite3-dev nettle-dev libseccomp-dev librandom123-dev libedit-dev libcsv-dev \
         liburiparser-dev \
         nodejs npm ca-certificates busybox \
@@ -16,9 +16,8 @@ RUN apt-get update \
 FROM tools AS build
 WORKDIR /source
 COPY . .
-# Behind a proxy that signs with its own authority: --secret id=certificates,src=FILE
-RUN --mount=type=secret,id=certificates \
-    if [ -s /run/secrets/certificates ]; then export NODE_EXTRA_CA_CERTS=/run/secrets/certificates; fi \
+# Behind a proxy that signs with its own authority, put its certificate in deploy/certificates.pem.
+RUN if [ -s deploy/certificates.pem ]; then export NODE_EXTRA_CA_CERTS="$PWD/deploy/certificates.pem"; fi \
     && make -j"$(nproc)" PLAYGROUND=1 CFLAGS=-O2 CXXFLAGS=-O2 build/bagld build/bagl-worker \
     && strip build/bagld build/bagl-worker \
     && deploy/collect /image build/bagld build/bagl-worker /bin/busybox \

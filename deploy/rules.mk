@@ -1,15 +1,15 @@
 # make test-deploy   nginx before two daemons, and the systemd unit against a trace of the daemon
 # make test-image    builds the image on a debootstrap base and sends it requests; it needs root
 
-.PHONY: test-deploy test-image lint-manifests
+.PHONY: test-deploy test-image lint-manifests lint-dockerfile
 
 TEST_NEEDS += strace=command:strace systemd=command:systemd-analyze
-LINT_NEEDS += nodejs=command:node npm=command:npm
+LINT_NEEDS += $(NPM_NEEDS)
 IMAGE_NEEDS = $(TEST_NEEDS) buildah=command:buildah debootstrap=command:debootstrap \
     libcap2-bin=command:capsh iproute2=command:ip
 
 suites: test-deploy
-linters: lint-manifests
+linters: lint-manifests lint-dockerfile
 
 # Installing nginx would start a web server, so its package is only unpacked.
 NGINX_PATH = $(PATH):/usr/sbin:$(abspath $(BUILD))/nginx/usr/sbin
@@ -24,6 +24,11 @@ test-image:
 	@$(MAKE) $(BUILD)/flags
 	deploy/tests/build-image $(BUILD)/image
 	deploy/tests/run $(BUILD) test_image
+
+# The Dockerfile names its packages itself, so that a change of source does not install them again.
+lint-dockerfile:
+	@for need in $(BUILD_NEEDS); do grep -qwF -e "$${need%%=*}" deploy/Dockerfile || \
+	    { echo "deploy/Dockerfile does not install $${need%%=*}" >&2; exit 1; }; done
 
 MANIFEST_CHECK = deploy/tests/schema
 

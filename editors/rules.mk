@@ -2,14 +2,14 @@
 
 .PHONY: vscode test-vscode lint-vscode
 
-VSCODE_NEEDS = nodejs=command:node npm=command:npm
+VSCODE_NEEDS = $(NPM_NEEDS)
 VSCODE_MODULES = editors/vscode/node_modules/.package-lock.json
 VSCODE_NPM = cd editors/vscode && npm --loglevel=error
 
-TEST_NEEDS += $(VSCODE_NEEDS)
+NEEDS_test-vscode = $(VSCODE_NEEDS)
 linters: lint-vscode
 ifneq ($(SANITIZE),1)
-suites: test-vscode
+OPTIONAL_SUITES += test-vscode
 endif
 
 $(VSCODE_MODULES): editors/vscode/package-lock.json

@@ -58,7 +58,7 @@ deb: $(addprefix $(BUILD)/,$(COMMANDS) bagl-worker)
 	@rm -rf $(BUILD)/deb
 	$(Q)umask 022 && $(MAKE) --silent install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/bagl \
 	    INSTALL_PROGRAM='$(INSTALL) --strip'
-	$(Q)packaging/make-deb $(BUILD)/deb $(VERSION)
+	$(Q)built_in=$$(scripts/built-in $^) && packaging/make-deb $(BUILD)/deb $(VERSION) $$built_in
 
 # ---- Tests. They build from scratch, with flags of their own, so the sanitizers add nothing.
 

@@ -5,7 +5,7 @@
 
 .PHONY: wasm wasm-site test-playground lint-playground
 
-PLAYGROUND_NEEDS = nodejs=command:node npm=command:npm
+PLAYGROUND_NEEDS = $(NPM_NEEDS)
 
 PLAYGROUND_BUILD = $(abspath $(BUILD))/playground
 PLAYGROUND_ASSETS = $(PLAYGROUND_BUILD)/assets.def
@@ -13,9 +13,6 @@ PLAYGROUND_MODULES = playground/node_modules/.package-lock.json
 PLAYGROUND_CHOICE = $(BUILD)/obj/playground-choice
 PLAYGROUND ?= $(shell test $(PLAYGROUND_MODULES) -nt playground/package-lock.json && \
     cat $(PLAYGROUND_CHOICE) 2>/dev/null || echo 0)
-
-RUN_NEEDS += $(PLAYGROUND_NEEDS)
-run: export PLAYGROUND := $(if $(filter file,$(origin PLAYGROUND)),1,$(PLAYGROUND))
 
 # ---- The page
 
@@ -66,9 +63,9 @@ LINT_NEEDS += $(PLAYGROUND_NEEDS)
 linters: lint-playground
 
 ifneq ($(SANITIZE),1)
-TEST_NEEDS += $(WASM_NEEDS) chromium=command:chromium
-test-programs: wasm-site
-suites: test-playground
+OPTIONAL_SUITES += test-playground
+NEEDS_test-playground = $(WASM_NEEDS) chromium=command:chromium
+PROGRAMS_test-playground = wasm-site
 endif
 
 test-playground: wasm-site

@@ -12,7 +12,9 @@ $(BUILD)/bagld: $(BUILD)/obj/server/main.o $$(call archives,server)
 # The HTTP tests' validators. Debian's promtool comes with a server, so its package is only unpacked.
 
 HARNESS_NEEDS = curl=command:curl python3-jsonschema=file:/usr/lib/python3/dist-packages/jsonschema
-TEST_NEEDS += $(HARNESS_NEEDS) nodejs=command:node npm=command:npm
+OPTIONAL_SUITES += test-http
+NEEDS_test-http = $(NPM_NEEDS)
+TEST_NEEDS += $(HARNESS_NEEDS)
 HTTP_MODULES = tests/http/node_modules/.package-lock.json
 PROMTOOL_PACKAGE = $(if $(shell apt-cache show promtool 2>/dev/null),promtool,prometheus)
 

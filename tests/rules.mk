@@ -5,7 +5,7 @@
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/tests/lang $(BUILD)/tests/property
-suites: test-unit test-lang test-property test-cli test-http
+suites: test-unit test-lang test-property test-cli
 
 # A unit test links the archives of the folders whose headers it includes.
 included = $(shell sed -nE 's,^.include "(sandbox/|tests/)?([a-z]+)/.*,\2,p' $1)

@@ -100,6 +100,13 @@ class Installed(unittest.TestCase):
         self.assertNotIn("-dev", depends)
         run("dpkg-checkbuilddeps", "-d", depends.strip(), "/dev/null")
 
+    def test_the_package_has_the_notices_of_what_is_linked_into_it(self):
+        listing = run("dpkg-deb", "--contents", self.package)
+        sources = run("dpkg-deb", "--field", self.package, "Built-Using")
+        for library in "edit", "nettle", "openblas", "seccomp", "random123", "gfortran", "libc6":
+            self.assertRegex(listing, rf"(?m)^-.* [1-9]\d+ .*/doc/bagl/notices/\S*{library}")
+        self.assertRegex(sources, r"\bglibc \(= ")
+
     def test_each_manual_formats_and_has_every_flag(self):
         for command in COMMANDS:
             page = self.prefix / f"share/man/man1/{command}.1"
