@@ -111,10 +111,14 @@ static bool check_overflow(Machine *m, const Buffer *buffer) {
     return !machine_has_failed(m);
 }
 
-bool exchange_write(Machine *m, Buffer *out, Value value) {
+static bool write_within_depth(Machine *m, Buffer *out, Value value) {
     if (!write_value(out, value, 0))
         machine_fail(m, "too-deep", "Tuples nest more than %d deep", DATUM_MAX_DEPTH);
-    return check_overflow(m, out);
+    return !machine_has_failed(m);
+}
+
+bool exchange_write(Machine *m, Buffer *out, Value value) {
+    return write_within_depth(m, out, value) && check_overflow(m, out);
 }
 
 static void display(Buffer *out, Reader *reader, const Signature *type) {
@@ -139,12 +143,17 @@ static void display(Buffer *out, Reader *reader, const Signature *type) {
 bool exchange_print(Machine *m, Value value, const Signature *type) {
     if (m->muted > 0)
         return true;
+    // A number takes under four times as many bytes as its text, so more than this cannot fit.
+    enum { BYTES_PER_CHARACTER = 4, LARGEST_HEAD = 128 };
     Buffer *output = &m->result->output, datum = {.limit = m->heap.limit};
-    if (exchange_write(m, &datum, value)) {
+    if (output->limit < datum.limit / BYTES_PER_CHARACTER)
+        datum.limit = BYTES_PER_CHARACTER * output->limit + LARGEST_HEAD;
+    if (write_within_depth(m, &datum, value) && !datum.failed) {
         Reader reader = reader_of(buffer_text(&datum));
         display(output, &reader, type);
         buffer_add_char(output, '\n');
     }
+    output->failed |= datum.failed;
     buffer_free(&datum);
     return check_overflow(m, output);
 }

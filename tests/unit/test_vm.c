@@ -176,6 +176,133 @@ TEST(depth_is_bounded_by_memory_alone) {
          "LOAD_LOCAL 0; 1; ISUB; LOAD_LOCAL 1; CALL_SELF 2; FADD; RETURN", "(4000000.0, 4000000.0)"});
 }
 
+#define SQUARE "4; 2; 2; 3; TENSOR_CREATE 2 2 2; "
+#define RAMP(count) "0; " #count "; RANGE; "
+
+TEST(version_3_scalars) {
+    ASSERT_CASES(3, roomy,
+        {"3; -4; IMAX; 3; -4; IMIN; MAKE_TUPLE 2; HALT", "(3, -4)"},
+        {"-1; PACK; 1; FILL 1; 0; INDEX 1; UNPACK; PUSH_BOOL 1; PACK; UNPACK; MAKE_TUPLE 2; HALT", "(-1, 1)"},
+        {"7; MAKE_TUPLE 1; FIELD 0; PACK; UNPACK; HALT", "7"},
+        {"1.0; PACK; HALT", "Expected int or bool, got float"},
+        {"2; 3; CHECK_INDEX; 1; 2; 3; CHECK_SLICE; 0; CHECK_SHAPE 1; 4; 5; CHECK_SHAPE 2; MAKE_TUPLE 4; HALT", "(2, 1, 0, 4)"},
+        {"3; 3; CHECK_INDEX; HALT", "Index 3 is out of range for size 3"},
+        {"2; 2; 3; CHECK_SLICE; HALT", "Slice of 2 from 2 is out of range for size 3"},
+        {"2; -1; 3; CHECK_SLICE; HALT", "Slice from 2 has the negative length -1"},
+        {"-2; CHECK_SHAPE 1; HALT", "Negative size -2"},
+        {"4294967296; DUP; CHECK_SHAPE 2; HALT", "Tensor size overflows"},
+        {"0.0; PUSH_FLOAT inf; MTIMES; 0.0; 0.0; MQUOTIENT; MAKE_TUPLE 2; HALT", "(0.0, 0.0)"},
+        {"<0 0 ff> PUSH_FLOAT inf; STORE_LOCAL 1; 1.0; LOAD_LOCAL 0; LOAD_LOCAL 1; MTIMES; FSUB; HALT", "1.0"},
+        {"PUSH_BOOL 1; ASSERT fine; PUSH_BOOL 0; ASSERT no root at 100%; HALT", "no root at 100%"},
+        {"1; PRINT; MUTE 1; 2; PRINT; MUTE -1; 3; PRINT; HALT", "1\n3\n3"},
+        {"1; SHOW damaged; HALT", "The type that SHOW holds is damaged"});
+}
+
+TEST(version_3_tensors) {
+    ASSERT_CASES(3, roomy,
+        {"-1; 3; RANGE; 2; SPREAD 1; HALT", "[[-1.0, -1.0], [0.0, 0.0], [1.0, 1.0]]"},
+        {PAIR "2; SPREAD 2; HALT", "Invalid shape for a new axis: 2"},
+        {"2; EYE; 5.0; 0; 1; INDEX_SET 2; " PAIR "1; -1; SLICE_SET 2; HALT", "[[1.0, 5.0], [1.0, -4.0]]"},
+        {RAMP(8) "2; 2; 2; RESHAPE 3; 0.5; 1; 0; 1; INDEX_ADD 3; DUP; 1; 0; 1; INDEX 3; 0; 1; 0; INDEX_SET 3; 8; RESHAPE 1; HALT",
+         "[0.0, 1.0, 5.5, 3.0, 4.0, 5.5, 6.0, 7.0]"},
+        {RAMP(8) "2; 2; 2; RESHAPE 3; 1; 0; 2; INDEX 3; HALT", "Index 2 is out of range for size 2"},
+        {TWO_BY_THREE "PERMUTE 1; HALT", "[[1.0, 4.0], [2.0, 5.0], [3.0, 6.0]]"},
+        {TWO_BY_THREE "PERMUTE 0; HALT", "Invalid shape for this order of axes: 2x3"},
+        {TWO_BY_THREE "1; 1; 0; TENSOR_CREATE 1 3; TAKE; HALT", "[[4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [1.0, 2.0, 3.0]]"},
+        {PAIR PAIR "1; 1; TENSOR_CREATE 1 2; TAKE_ADD; HALT", "[1.0, -7.0]"},
+        {PAIR "0.5; TENSOR_CREATE 1 1; TAKE; HALT", "Index 0.5 is not a whole number"},
+        {PAIR "DUP; TAKE; HALT", "Index -4 is out of range for size 2"},
+        {PAIR "SORT; " PAIR "ARGSORT; MAKE_TUPLE 2; HALT", "([-4.0, 1.0], [1.0, 0.0])"},
+        {TWO_BY_THREE "CUMSUM 1; CUMSUM_BACK 0; HALT", "[[5.0, 12.0, 21.0], [4.0, 9.0, 15.0]]"},
+        {TWO_BY_THREE "DUP; ARGMAX_ALONG 1; PRINT; POP; ARGMIN_ALONG 0; HALT", "[2.0, 2.0]\n[0.0, 0.0, 0.0]"},
+        {SQUARE PAIR "SOLVE; HALT", "[1.375, -2.25]"},
+        {SQUARE "CHOLESKY; 0; -2; 0; -1; SLICE 4; HALT", "[2.0, 1.0]"},
+        {"3; EYE; LOGDET; 1; EYE; EIGH; MAKE_TUPLE 2; HALT", "(0.0, [[1.0], [1.0]])"},
+        {"1.0; 2; 2; FILL 2; " PAIR "SOLVE; HALT", "The 2x2 matrix is singular"},
+        {"2; EYE; TNEG; CHOLESKY; HALT", "cholesky of a 2x2 matrix that is not positive definite"},
+        {TWO_BY_THREE "LOGDET; HALT", "Invalid shape for logdet: 2x3"});
+}
+
+TEST(an_error_names_the_first_value_at_fault) {
+    ASSERT_CASES(3, roomy,
+        {"-8.0; 0.5; MPOW; HALT", "pow has no real result for the base -8.0 and the exponent 0.5"},
+        {"PUSH_FLOAT inf; TO_INT; HALT", "int of a float that is NaN or out of range: inf"},
+        {"1500.5; " RAMP(2000) "TSUB; MLOG; HALT", "log of a non-positive number: -0.5"},
+        {"1996.5; " RAMP(1999) "TSUB; MLOG; HALT", "log of a non-positive number: -0.5"},
+        {"100.25; " RAMP(200) "FUSED 2 TSUB 0 1 MSQRT 2 2; HALT", "sqrt of a negative number: -0.75"},
+        {RAMP(3) "MASIN; HALT", "asin of a number that is not between -1 and 1: 2.0"},
+        {PAIR "MLGAMMA; HALT", "lgamma of zero or a negative whole number: -4.0"});
+}
+
+TEST(a_view_and_its_owner_never_see_each_other_change) {
+#define OWNER RAMP(100) "STORE_LOCAL 0; LOAD_LOCAL 0; "
+#define BOTH_SUMS "SUM -1; LOAD_LOCAL 0; SUM -1; MAKE_TUPLE 2; HALT"
+    ASSERT_CASES(3, roomy,
+        {OWNER "50; 50; VIEW 2; TNEG; " BOTH_SUMS, "(-3725.0, 4950.0)"},
+        {OWNER "50; 50; VIEW 2; 10; 20; VIEW 2; 0.0; 0; INDEX_SET 1; " BOTH_SUMS, "(1330.0, 4950.0)"},
+        {OWNER "50; 50; VIEW 2; TAKE_LOCAL 0; TNEG; STORE_LOCAL 0; " BOTH_SUMS, "(3725.0, -4950.0)"},
+        {OWNER "10; 10; RESHAPE 2; CUMSUM 0; 9; -1; VIEW 2; " BOTH_SUMS, "(4950.0, 4950.0)"},
+        {OWNER "2; 50; RESHAPE 2; 0; -2; 1; 20; VIEW 4; " BOTH_SUMS, "(1420.0, 4950.0)"});
+    // One copy of the 800 KB would pass this limit.
+    ASSERT_CASES(3, ((VmLimits){.memory_bytes = 1200 << 10}),
+        {RAMP(100000) "DUP; 2; 50000; RESHAPE 2; 1; -1; VIEW 2; 0; INDEX 1; HALT", "50000.0"});
+}
+
+#define TRY(function) "-1.0; MAKE_CLOSURE " #function " 0; ATTEMPT; "
+// Runs some code that ends in a POP 3000 times, and then gives "done".
+#define OFTEN(code) \
+    "<0 0 i> LOAD_LOCAL 0; 3000; IEQ; JUMP_IF_FALSE 6; PUSH_STRING done; HALT; " code \
+    "LOAD_LOCAL 0; 1; IADD; STORE_LOCAL 0; JUMP 0"
+
+TEST(an_attempt_catches_errors_but_not_limits) {
+    ASSERT_CASES(3, roomy,
+        {TRY(1) "HALT | 2.0; RETURN", "2.0"},
+        {"5; " TRY(1) "MAKE_TUPLE 2; HALT | 1; PRINT; 0; IDIV; RETURN", "1\n(5, -1.0)"},
+        {TRY(1) "HALT | " TRY(2) "MLOG; RETURN | 0.0; MLOG; RETURN", "-1.0"},
+        {TRY(1) "MSQRT; HALT | MUTE 1; 0.0; MLOG; RETURN", "sqrt of a negative number: -1.0"},
+        {TRY(1) "PRINT; HALT | MUTE 1; 0.0; MLOG; RETURN", "-1.0\n-1.0"},
+        {TRY(1) "HALT | 0.0; 1000000000; FILL 1; RETURN", "Memory limit exceeded"},
+        // The side that gave the value gives the derivative.
+        {"3.0; MAKE_CLOSURE 1 0; GRAD 1; HALT | <1 0 f> LOAD_LOCAL 0; DUP; FMUL; LOAD_LOCAL 0; MAKE_CLOSURE 2 1; ATTEMPT; RETURN |"
+         "<0 1 > LOAD_CAPTURE 0; MEXP; TNEG; MLOG; RETURN", "(9.0, 6.0)"});
+}
+
+TEST(a_failed_attempt_leaves_nothing_behind) {
+    const VmLimits tight = {.memory_bytes = 256 << 10};
+    ASSERT_CASES(3, tight,
+        {OFTEN(TRY(1) "POP; ") "|" RAMP(100) "DUP; STORE_LOCAL 0; CALL_FUNCTION 2 1; TNEG; RETURN | <1 0 a>" RAMP(100) "LOAD_LOCAL 0; MLOG; RETURN", "\"done\""},
+        {OFTEN(TRY(1) "POP; ") "|" RAMP(100) "FUSED 1 MEXP 0 0 MLOG 0 0 TADD 1 2; RETURN", "\"done\""},
+        {OFTEN(TRY(1) "POP; ") "| 0.0; 9; 9; FILL 2; DUP; SOLVE; RETURN", "\"done\""},
+        // The first fails while recording, and the second in the middle of the sweep.
+        {OFTEN(TRY(1) "POP; ") "|" RAMP(100) "MAKE_CLOSURE 2 0; GRAD 1; RETURN | <1 0 a> LOAD_LOCAL 0; FUSED 1 MEXP 0 0 MLOG 0 0 TADD 1 2; RETURN", "\"done\""},
+        {OFTEN(TRY(1) "POP; ") "|" RAMP(100) "MAKE_CLOSURE 2 0; GRAD 1; RETURN | <1 0 a> LOAD_LOCAL 0; MSIN; DUP; MABS; MSQRT; TADD; SUM -1; RETURN", "\"done\""});
+}
+
+// Function 1 takes a tensor, and runs some code 400 times, counting in local 1.
+#define GRAD_OF_TURNS(code) \
+    "1.0; 10000; FILL 1; MAKE_CLOSURE 1 0; GRAD 1; FIELD 1; SUM -1; HALT | <1 0 aif> LOAD_LOCAL 1; 400; IEQ; JUMP_IF_FALSE 9;" \
+    "LOAD_LOCAL 0; SUM -1; LOAD_LOCAL 2; FADD; RETURN; " code "LOAD_LOCAL 1; 1; IADD; STORE_LOCAL 1; JUMP 0"
+
+TEST(the_tape_keeps_no_tensor_for_its_shape) {
+    const VmLimits tight = {.memory_bytes = 1 << 20}; // a dozen of the tensors
+    ASSERT_CASES(3, tight,
+        {GRAD_OF_TURNS("LOAD_LOCAL 0; 1.0; TADD; SUM -1; LOAD_LOCAL 2; FADD; STORE_LOCAL 2; "), "4010000.0"},
+        {GRAD_OF_TURNS("LOAD_LOCAL 0; 0; INDEX 1; STORE_LOCAL 2; TAKE_LOCAL 0; LOAD_LOCAL 2; 3.0; FMUL; LOAD_LOCAL 1; 1; IADD; INDEX_SET 1; STORE_LOCAL 0; "), "10801.0"},
+        {GRAD_OF_TURNS("LOAD_LOCAL 0; 0; 20; VIEW 2; DUP; TMUL; TAKE_LOCAL 0; MAKE_TUPLE 2; DUP; FIELD 1; STORE_LOCAL 0; FIELD 0; SUM -1; STORE_LOCAL 2;"
+                       "TAKE_LOCAL 0; 0.0; 5; FILL 1; 100; 5; SLICE_SET 2; STORE_LOCAL 0; "), "10035.0"});
+}
+
+TEST(a_zero_gradient_stays_zero_whatever_the_slope) {
+#define SECOND_OF(first, code) first "; 0.25; TENSOR_CREATE 1 2; MAKE_CLOSURE 1 0; GRAD 1; FIELD 1; 0; INDEX 1; HALT | <1 0 a> LOAD_LOCAL 0; " code "; 1; INDEX 1; RETURN"
+    ASSERT_CASES(3, roomy,
+        {SECOND_OF("800.0", "MEXP"), "0.0"},
+        {SECOND_OF("0.0", "MSQRT"), "0.0"},
+        {SECOND_OF("0.0", "0.5; MPOW"), "0.0"},
+        {SECOND_OF("1.0", "MASIN"), "0.0"},
+        {SECOND_OF("PUSH_FLOAT inf", "DUP; TMUL"), "0.0"},
+        {SECOND_OF("PUSH_FLOAT inf", "DUP; OUTER; 1; -1; SLICE 2"), "0.0"});
+}
+
 // The expected values come from a separate implementation of Philox4x32-10.
 TEST(the_random_generator_is_frozen) {
     ASSERT_CASES(2, roomy,
@@ -260,6 +387,26 @@ TEST(an_infinite_derivative_points_at_its_step) {
                         cases[i].line);
 }
 
+// The assembler gives each instruction the number of its function for a column.
+TEST(an_error_lists_the_calls_that_led_to_it) {
+    VmResult result =
+        run(3,
+            "NOP; CALL_FUNCTION 1 0; HALT | NOP; NOP; CALL_FUNCTION 2 0; TNEG; RETURN |"
+            "-1.0; FUSED 1 MLOG 0 0; RETURN",
+            (Text){0}, roomy);
+    assert_int_equal(result.call_count, 2);
+    assert_true(result.calls[0].start.line == 3 && result.calls[0].start.column == 1);
+    assert_true(result.calls[1].start.line == 2 && result.calls[1].start.column == 0);
+    assert_fails_at(result, "domain-error", 101);
+
+    result = run(3,
+                 "100; CALL_FUNCTION 1 1; HALT | <1 0 i> 1; LOAD_LOCAL 0; IDIV; LOAD_LOCAL 0; 1;"
+                 "ISUB; CALL_SELF 1; IADD; RETURN",
+                 (Text){0}, roomy);
+    assert_int_equal(result.call_count, VM_MAX_CALLS);
+    assert_fails_at(result, "division-by-zero", 3);
+}
+
 TEST(arguments_are_applied_in_turn) {
     const char *curried =
         "MAKE_CLOSURE 1 0; HALT | <1 0 i> LOAD_LOCAL 0; MAKE_CLOSURE 2 1; RETURN |"
@@ -338,6 +485,15 @@ int main(void) {
         cmocka_unit_test(a_shared_tensor_is_never_overwritten),
         cmocka_unit_test(tail_calls_take_constant_space),
         cmocka_unit_test(depth_is_bounded_by_memory_alone),
+        cmocka_unit_test(version_3_scalars),
+        cmocka_unit_test(version_3_tensors),
+        cmocka_unit_test(an_error_names_the_first_value_at_fault),
+        cmocka_unit_test(a_view_and_its_owner_never_see_each_other_change),
+        cmocka_unit_test(an_attempt_catches_errors_but_not_limits),
+        cmocka_unit_test(a_failed_attempt_leaves_nothing_behind),
+        cmocka_unit_test(the_tape_keeps_no_tensor_for_its_shape),
+        cmocka_unit_test(a_zero_gradient_stays_zero_whatever_the_slope),
+        cmocka_unit_test(an_error_lists_the_calls_that_led_to_it),
         cmocka_unit_test(the_random_generator_is_frozen),
         cmocka_unit_test(division_by_a_constant_is_exact),
         cmocka_unit_test(every_path_of_dot_agrees),

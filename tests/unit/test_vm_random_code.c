@@ -18,6 +18,7 @@ enum { PROGRAMS = 3000, FUNCTIONS = 3, MOST_INSTRUCTIONS = 2000, MOST_NESTING = 
 
 // A way to compute a sort. A lower-case instruction is an operand: a sort, `x` for any, `l` to load
 // a local of the form's own sort, `k` to take it and `s` to store it, `g` for the next function,
+// `a` for one without parameters that calls the next,
 // and `?`, `:` and `.` for the parts of a conditional.
 // clang-format off
 static const char *const forms[] = {
@@ -36,6 +37,12 @@ static const char *const forms[] = {
     "t t;t;TADD", "t f;t;TMUL", "t f;f;TENSOR_CREATE 1 2", "t t;f;0;INDEX_ADD 1", "t t;SOFTMAX 0",
     "t k;f;1;INDEX_ADD 1;s;l", "t k;t;TSUB;DUP;s", "t t;t;CONCAT;1;2;SLICE 2", "t f;t;BROADCAST 0",
     "t t;f;FUSED 2 TMUL 0 1 TNEG 1 1 TADD 2 3", "t t;t;0;-2;SLICE_ADD 2", "t b;?;t;:;t;.", "t l;t;s",
+    "f f;f;MTIMES;f;FSUB", "f f;f;f;MTIMES;FSUB", "f f;f;MQUOTIENT", "f f;MSQRT", "f t;NORM", "f f;MCONSTANT",
+    "f f;f;a;ATTEMPT", "f t;t;OUTER;LOGDET", "f t;2;SPREAD 0;2;SPREAD 1;1;0;1;INDEX 3",
+    "i i;i;IMAX", "i i;PACK;UNPACK", "i b;PACK;UNPACK", "i t;SIZE 0", "i i;9;CHECK_INDEX", "i i;1;9;CHECK_SLICE",
+    "t k;f;1;INDEX_SET 1;s;l", "t t;f;0;INDEX_SET 1", "t t;SORT", "t t;CUMSUM 0", "t t;t;ARGSORT;TAKE",
+    "t t;20;SPREAD 0;DUP;1;18;VIEW 2;TNEG;2;18;SLICE_SET 2;MEAN 0", "t t;t;OUTER;2;EYE;TADD;t;SOLVE",
+    "t t;t;OUTER;EIGH;0;-1;SLICE 2", "t t;t;t;ARGSORT;TAKE_ADD",
 };
 // clang-format on
 enum { LEAF_FORMS = 13 };
@@ -77,6 +84,8 @@ static void expand(Generator *g, const char *form, int nesting) {
                           local);
         } else if (*at == 'g') {
             buffer_printf(add(g), "MAKE_CLOSURE %u 1", g->function + 1);
+        } else if (*at == 'a') {
+            buffer_printf(add(g), "MAKE_CLOSURE %u 1", FUNCTIONS + g->function);
         } else if (strchr("?:.", *at)) {
             if (*at != '.')
                 buffer_add_string(add(g), *at == '?' ? "JUMP_IF_FALSE" : "JUMP");
@@ -95,7 +104,7 @@ static void generate(Generator *g, char sort, int nesting) {
     const char *form;
     do
         form = forms[below(g, nesting < MOST_NESTING ? COUNT_OF(forms) : LEAF_FORMS)];
-    while (form[0] != sort || (strchr(form, 'g') && g->function == FUNCTIONS));
+    while (form[0] != sort || (strpbrk(form, "ga") && g->function == FUNCTIONS));
     expand(g, form, nesting);
 }
 
@@ -121,7 +130,7 @@ static void generate_function(Generator *g) {
 }
 
 static Buffer outcome_of(const Buffer *code, VmStatus *status) {
-    Buffer bytes = assemble(2, buffer_text(code).data), shown = {0};
+    Buffer bytes = assemble(3, buffer_text(code).data), shown = {0};
     Vm *vm = vm_create();
     VmResult result;
     vm_run(vm, buffer_text(&bytes), (Text){0}, (VmLimits){.memory_bytes = 1 << 26}, &result);
@@ -145,8 +154,13 @@ static VmStatus compare_translations(Generator *g, bool is_traced) {
         for (int i = 0; i < 2; i++)
             print_function(g, &codes[i], i);
     }
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        for (int callee = 2; callee <= FUNCTIONS; callee++)
+            buffer_printf(&codes[i],
+                          "| <0 1 > LOAD_CAPTURE 0; DUP; DUP; MAKE_CLOSURE %d 1; %s; RETURN",
+                          callee, callee % 2 ? "GRAD 2; FIELD 1" : "CALL 2");
         outcomes[i] = outcome_of(&codes[i], &statuses[i]);
+    }
     if (statuses[0] != statuses[1] || statuses[0] == VM_BAD_INPUT ||
         !text_equal(buffer_text(&outcomes[0]), buffer_text(&outcomes[1])))
         fail_msg("%s (status %d) against %s (%d): %s", buffer_text(&outcomes[0]).data, statuses[0],
