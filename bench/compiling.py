@@ -2,9 +2,10 @@
 from pathlib import Path
 from typing import Callable, Iterator
 
-from harness import Measure, Peer, Sample, Workload, budget, output_of, process
+from harness import Measure, Peer, Sample, Workload, budget, peak_memory, process
 
 LINES, LINES_A_SECOND = 100_000, 200_000
+NESTED_LINES = 1_000
 
 Program = Callable[[int], str]  # the source that has about so many lines
 
@@ -35,6 +36,27 @@ def plain(lines: int) -> str:
     return "".join(["fn x0: float ->\n", *bindings, f"x{lines}\n"])
 
 
+# Ten lines, with `grad` three deep over a fold, a branch and a build.
+NESTED_PART = """\
+let f{n} = fn x: float ->
+  let v = build([8], fn i -> sin(x * float(i) + x{m})) in
+  fold(8, x, fn (i, s) ->
+    if s > v[i] then s * v[i]
+    else s + x * v[i]) in
+let g{n} = fn x: float ->
+  fold(3, 0.0, fn (i, s) -> s + grad f{n} (x + float(i))) in
+let h{n} = fn x: float ->
+  sum(build([2], fn i -> grad g{n} (x * float(i + 1)))) in
+let x{n} = tanh(grad h{n} x{m}) in
+"""
+
+
+def nested(lines: int) -> str:
+    parts = lines // NESTED_PART.count("\n")
+    return "".join(["fn x0: float ->\n", *(NESTED_PART.format(n=n + 1, m=n) for n in range(parts)),
+                    f"x{parts}\n"])
+
+
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     # The file is written when it is first measured, so a run of other workloads does not wait.
     def command(program: Program, lines: int) -> list[str]:
@@ -47,11 +69,7 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
         return lambda: Sample(process(*command(program, lines))().cost, None)
 
     def peak(program: Program, lines: int) -> Measure:
-        def measure() -> Sample:
-            # A child of this process would start with this process's peak memory as its own.
-            output_of("/usr/bin/time", "-f%M", f"-o{scratch}/peak", *command(program, lines))
-            return Sample(int((scratch / "peak").read_text()) / 1024, None)
-        return measure
+        return lambda: peak_memory(scratch, *command(program, lines))()
 
     for program in plain, dense:
         name = program.__name__
@@ -60,3 +78,8 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
             Peer("a tenth of the lines", duration(program, LINES // 10), 12.0)])
         yield Workload(f"{name}_memory", "the peak memory of that", peak(program, LINES),
                        [Peer("a tenth of the lines", peak(program, LINES // 10), 12.0)], "MB")
+    yield Workload("nested", f"compiling {NESTED_LINES:,} lines of `grad`, three deep over loops",
+                   duration(nested, NESTED_LINES),
+                   [Peer("a tenth of the lines", duration(nested, NESTED_LINES // 10), 12.0)])
+    yield Workload("nested_memory", "the peak memory of that", peak(nested, NESTED_LINES),
+                   [Peer("a tenth of the lines", peak(nested, NESTED_LINES // 10), 12.0)], "MB")

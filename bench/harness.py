@@ -59,6 +59,11 @@ def output_of(*command: Union[str, Path]) -> str:
     return done.stdout
 
 
+def interpreter(build: Path) -> list[str]:
+    """The command that runs a program on the interpreter."""
+    return [str(build / "baglc")]
+
+
 def numbers_in(text: str) -> list[float]:
     return [float(n) for n in re.findall(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)", text)]
 
@@ -78,6 +83,25 @@ def self_timed(*command: Union[str, Path]) -> Measure:
         *answer, cost = numbers_in(output_of(*command))
         return Sample(cost, answer or None)
     return measure
+
+
+def peak_memory(scratch: Path, *command: Union[str, Path]) -> Measure:
+    """The most megabytes that a process held."""
+    def measure() -> Sample:
+        # A child of this process would start with this process's peak memory as its own.
+        output_of("/usr/bin/time", "-f%M", f"-o{scratch}/peak", *command)
+        return Sample(int((scratch / "peak").read_text()) / 1024, None)
+    return measure
+
+
+def checked(measure: Measure, expected: Callable[[], Sequence[float]]) -> Measure:
+    """A side whose answer is not its peers', and so is compared with a reference of its own."""
+    def measure_and_check() -> Sample:
+        sample = measure()
+        if not agree(sample.answer or [], expected()):
+            raise BenchError(f"Bagl gives {sample.answer!s:.200}, not {expected()!s:.200}")
+        return Sample(sample.cost, None)
+    return measure_and_check
 
 
 def budget(cost: float) -> Measure:

@@ -2,7 +2,7 @@
 from pathlib import Path
 from typing import Iterator
 
-from harness import SOURCES, Measure, Peer, Workload, process, self_timed
+from harness import SOURCES, Measure, Peer, Workload, interpreter, process, self_timed
 
 SCALAR = {
     "fib": "recursion: `fib 32`",
@@ -30,12 +30,12 @@ GRADIENT = {
 
 def workloads(build: Path, scratch: Path, blas: Path) -> Iterator[Workload]:
     def bagl(name: str) -> Measure:
-        return process(build / "baglc", SOURCES / f"{name}.bagl")
+        return process(*interpreter(build), SOURCES / f"{name}.bagl")
 
     def applied(name: str, argument: str) -> Measure:
         file = scratch / f"{name}-{argument}.bagl"
         file.write_text(f"({(SOURCES / f'{name}.bagl').read_text()}) {argument}")
-        return process(build / "baglc", file)
+        return process(*interpreter(build), file)
 
     def numpy(name: str) -> Measure:
         return self_timed("env", f"LD_LIBRARY_PATH={blas}", "/usr/bin/python3",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Optional, Sequence
 
 import compiling
+import loops
 import programs
 import service
 from harness import BenchError, Workload, medians
@@ -72,7 +73,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         build, scratch = options.build, Path(folder)
         known = {workload.name: workload for workload in (
-            *programs.workloads(build, scratch, options.blas), *service.workloads(build, scratch),
+            *programs.workloads(build, scratch, options.blas), *loops.workloads(build, scratch),
+            *service.workloads(build, scratch),
             *compiling.workloads(build, scratch))}
         for name in options.names:
             if name not in known:
