@@ -43,22 +43,49 @@ static Value check_shape(Machine *m, const Value *sizes, uint32_t rank) {
     return tensor_read_sizes(m, sizes, rank, &shape) ? value_int(shape.dims[0]) : VALUE_NONE;
 }
 
+typedef Value Kernel(Machine *m, Opcode op, int32_t number, const Value *operands, uint32_t count);
+
+// An operand has just been written in halves, so it is read in halves: see interpret.c.
+ALWAYS_INLINE Value operand(const Value *operands, uint32_t index, uint32_t count) {
+    if (index >= count)
+        return VALUE_UNIT;
+    return (Value){.head = operands[index].head, .integer = operands[index].integer};
+}
+
+#define KERNEL(name, expression)                                                          \
+    static Value run_##name(Machine *m, Opcode op, int32_t number, const Value *operands, \
+                            uint32_t count) {                                             \
+        Value x = operand(operands, 0, count), y = operand(operands, 1, count);           \
+        (void)op, (void)number, (void)x, (void)y;                                         \
+        return expression;                                                                \
+    }
+
+// clang-format off
+#define OTHER_KERNELS(X)                                                                 \
+    X(IEQ, equality(m, x, y, true))                                                      \
+    X(INEQ, equality(m, x, y, false))                                                    \
+    X(REQUIRE_STEPS, require_steps(m, x))                                                \
+    X(TO_FLOAT, machine_check(m, x, TAG_INT) ? value_float(x.integer) : VALUE_NONE)      \
+    X(PACK, pack(m, x))                                                                  \
+    X(CHECK_SHAPE, check_shape(m, operands, count))
+
+OTHER_KERNELS(KERNEL)
+KERNEL(ELEMENTWISE, tensor_elementwise(m, op, x, count == 2 ? y : x))
+#define TENSOR(name, format, pops, result, trait, shape, rule, kernel) KERNEL(name, kernel)
+#include "bytecode/operations.def"
+
+static Kernel *const kernels[OPCODE_COUNT] = {
+#define ROW(name, ...) [OP_##name] = run_##name,
+    OTHER_KERNELS(ROW)
+#define TENSOR ROW
+#define ELEMENTWISE(name, ...) [OP_##name] = run_ELEMENTWISE,
+#include "bytecode/operations.def"
+};
+// clang-format on
+
 Value operate_untraced(Machine *m, Opcode op, int32_t number, const Value *operands,
                        uint32_t count) {
-    Value x = count ? operands[0] : VALUE_UNIT, y = count > 1 ? operands[1] : x;
-    switch ((int)op) {
-    case OP_IEQ:
-    case OP_INEQ: return equality(m, x, y, op == OP_IEQ);
-    case OP_REQUIRE_STEPS: return require_steps(m, x);
-    case OP_TO_FLOAT: return machine_check(m, x, TAG_INT) ? value_float(x.integer) : VALUE_NONE;
-    case OP_PACK: return pack(m, x);
-    case OP_CHECK_SHAPE: return check_shape(m, operands, count);
-        // clang-format off
-#define TENSOR(name, format, pops, result, trait, shape, rule, kernel) case OP_##name: return kernel;
-#include "bytecode/operations.def"
-    // clang-format on
-    default: return tensor_elementwise(m, op, x, y);
-    }
+    return kernels[op](m, op, number, operands, count);
 }
 
 Value operate(Machine *m, Opcode op, int32_t number, Value *operands, uint32_t count) {

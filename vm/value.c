@@ -20,7 +20,7 @@ ALWAYS_INLINE Record *bury(Heap *heap, Object *object, Record *dead) {
     return dead;
 }
 
-void object_free(Heap *heap, Object *object) {
+static __attribute__((noinline)) void free_any(Heap *heap, Object *object) {
     for (Record *dead = bury(heap, object, NULL); dead;) {
         Record *record = dead;
         dead = record->object.next_dead;
@@ -31,6 +31,13 @@ void object_free(Heap *heap, Object *object) {
         }
         heap_free(heap, record, sizeof(Record) + record->object.count * sizeof(Value));
     }
+}
+
+void object_free(Heap *heap, Object *object) {
+    if (object->tag == TAG_TENSOR)
+        free_tensor(heap, (Tensor *)object);
+    else
+        free_any(heap, object);
 }
 
 const char *tag_name(Tag tag) {

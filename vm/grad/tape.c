@@ -52,7 +52,7 @@ ALWAYS_INLINE Object *outline_of(Machine *m, const Tensor *tensor) {
     const Shape *shape = &tensor->shape;
     uint32_t hash = (uint32_t)tensor->count + (uint32_t)shape->dims[0] * shape->rank;
     Tensor **recent = &m->tape.outlines[hash % PRIME];
-    if (UNLIKELY(!*recent || !shape_equal(&(*recent)->shape, shape))) {
+    if (UNLIKELY(!*recent || !tensor_has_shape(*recent, shape))) {
         if (*recent)
             object_release(&m->heap, &(*recent)->object);
         if (!(*recent = tensor_new_outline(m, tensor)))

@@ -78,7 +78,7 @@ static Value reshape(Machine *m, Value x, const Shape *shape) {
     }
     if (x.object->references > 1)
         return value_tensor(tensor_share(m, x.tensor, 0, view.count, shape));
-    x.tensor->shape = *shape;
+    tensor_set_shape(x.tensor, shape);
     return value_retain(value_tensor(x.tensor));
 }
 

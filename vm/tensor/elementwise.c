@@ -53,7 +53,7 @@ ALWAYS_INLINE bool loop_singly(Opcode op, double *out, Lane x, Lane y, size_t co
             return false;
     for (size_t i = 0; i < count; i++) {
         out[i] = scalar_value(op, lane_at(x, i), lane_at(y, i));
-        __asm__ volatile(""); // no compiler vectorises a loop that has this in it
+        KEEP_SCALAR;
     }
     return true;
 }
@@ -149,13 +149,14 @@ ALWAYS_INLINE double *strip_at(Track track, size_t position) {
     return track.start + (position & track.advances);
 }
 
-ALWAYS_INLINE bool run_strip(Opcode op, double *out, const double *xs, const double *ys) {
-    const size_t count = STRIP;
+// One step of a chain. `count` is a constant multiple of WIDEST_VECTOR.
+ALWAYS_INLINE bool run_step(Opcode op, double *out, const double *xs, const double *ys,
+                            size_t count) {
     switch ((int)op) {
 #define ELEMENTWISE(name, pops, cost, value, fails, fault, ...)                   \
     case OP_##name:                                                               \
         if (COST_##cost != COST_CHEAP)                                            \
-            return loop_##name(out, (Lane){xs, false}, (Lane){ys, false}, STRIP); \
+            return loop_##name(out, (Lane){xs, false}, (Lane){ys, false}, count); \
         LOOP(xs[i], ys[i], value, fails, fault)
 #include "bytecode/operations.def"
     default: return true;
@@ -206,7 +207,7 @@ VECTORISED static void run_strips(const StripStep *steps, uint32_t *step_count, 
                 continue;
             }
             const double *xs = strip_at(step->x, position), *ys = strip_at(step->y, position);
-            if (UNLIKELY(!run_strip(step->op, strip_at(step->out, position), xs, ys))) {
+            if (UNLIKELY(!run_step(step->op, strip_at(step->out, position), xs, ys, STRIP))) {
                 find_failure(step->op, (Lane){xs, false}, (Lane){ys, false}, STRIP, failure);
                 end = step;
             }
@@ -219,6 +220,52 @@ VECTORISED static void run_strips(const StripStep *steps, uint32_t *step_count, 
 void elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count,
                             Failure *failure) {
     run_strips(steps, step_count, count, failure);
+}
+
+// Fills a vector from an input. Lanes past the end repeat an element, so that they fail only if it
+// does.
+ALWAYS_INLINE void load_vector(double *restrict vector, const Value *input, size_t start,
+                               size_t count) {
+    if (input->tag == TAG_FLOAT) {
+        double repeated = input->real;
+#pragma omp simd
+        for (size_t i = 0; i < WIDEST_VECTOR; i++)
+            vector[i] = repeated;
+        return;
+    }
+    const double *elements = input->tensor->elements + start, first = *elements;
+#pragma omp simd
+    for (size_t i = 0; i < WIDEST_VECTOR; i++)
+        vector[i] = i < count ? elements[i] : first;
+}
+
+VECTORISED static bool run_short(const FusionStep *steps, uint32_t step_count, const Value *inputs,
+                                 uint32_t input_count, double *out, size_t count) {
+    _Alignas(64) double values[FUSION_MAX_INPUTS + FUSION_MAX_STEPS][WIDEST_VECTOR];
+    _Alignas(64) double results[SHORT_CHAIN_ELEMENTS];
+    for (size_t start = 0; start < count; start += WIDEST_VECTOR) {
+        for (uint32_t i = 0; i < input_count; i++)
+            load_vector(values[i], &inputs[i], start, count - start);
+        for (uint32_t i = 0; i < step_count; i++) {
+            const FusionStep *step = &steps[i];
+            double *result = i + 1 == step_count ? results + start : values[input_count + i];
+            if (UNLIKELY(!run_step(step->op, result, values[step->operands[0]],
+                                   values[step->operands[1]], WIDEST_VECTOR)))
+                return false;
+        }
+    }
+    for (size_t start = 0; start < count; start += WIDEST_VECTOR) {
+#pragma omp simd
+        for (size_t i = 0; i < WIDEST_VECTOR; i++)
+            if (i < count - start)
+                out[start + i] = results[start + i];
+    }
+    return true;
+}
+
+bool elementwise_run_short(const FusionStep *steps, uint32_t step_count, const Value *inputs,
+                           uint32_t input_count, double *out, size_t count) {
+    return run_short(steps, step_count, inputs, input_count, out, count);
 }
 
 static Value on_floats(Machine *m, Opcode op, double x, double y) {
@@ -236,7 +283,7 @@ Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y) {
         return on_floats(m, op, x.real, y.real);
     if (!value_is_number(x) || !value_is_number(y))
         return machine_expected(m, "float or tensor", value_is_number(x) ? y : x);
-    if (x.tag == y.tag && !shape_equal(&x.tensor->shape, &y.tensor->shape))
+    if (x.tag == y.tag && !tensor_has_shape(x.tensor, &y.tensor->shape))
         return machine_bad_shapes(m, "an element-wise operation", &x.tensor->shape,
                                   &y.tensor->shape);
     if (op == OP_MCONSTANT)

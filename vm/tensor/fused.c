@@ -89,13 +89,12 @@ static Tensor *find_model(const FusionPlan *plan, const Value *inputs) {
             floats |= UINT64_C(1) << i;
             continue;
         }
-        if (input->head != TAG_TENSOR ||
-            (model && !shape_equal(&model->shape, &input->tensor->shape)))
+        if (input->head != TAG_TENSOR || (model && !tensor_has_shape(model, &input->tensor->shape)))
             return NULL;
         if (!model || tensor_is_spare(input->tensor))
             model = input->tensor;
     }
-    for (uint32_t i = 0; i < plan->step_count; i++) {
+    for (uint32_t i = 0; floats && i < plan->step_count; i++) {
         const FusionStep *step = &plan->steps[i];
         uint8_t x = step->operands[0], y = step->operands[1];
         if (floats >> y & 1 && (floats >> x & 1 || elementwise_is_square(step->op, inputs[y].real)))
@@ -165,15 +164,15 @@ static void run_rest(Pass *pass, size_t start, size_t count) {
     }
 }
 
-static Value run_in_strips(Machine *m, const FusionPlan *plan, const Value *inputs, Tensor *model) {
+// Takes over the reference to `out`.
+static __attribute__((noinline)) Value run_in_strips(Machine *m, const FusionPlan *plan,
+                                                     const Value *inputs, Tensor *out) {
     Pass pass; // too large to clear for the sake of a small tensor
     pass.plan = plan;
     pass.inputs = inputs;
-    pass.out = tensor_reuse(m, model);
+    pass.out = out;
     pass.steps_to_run = plan->step_count;
-    if (!pass.out)
-        return VALUE_NONE;
-    size_t rest = model->count % STRIP, whole = model->count - rest;
+    size_t rest = out->count % STRIP, whole = out->count - rest;
     if (whole)
         run_whole_strips(&pass, whole);
     if (rest)
@@ -189,7 +188,14 @@ Value fusion_run(Machine *m, const FusionPlan *plan, Value *inputs) {
     Tensor *model = find_model(plan, inputs);
     if (!model)
         return run_stepwise(m, plan, inputs);
-    Value result = run_in_strips(m, plan, inputs, model);
+    Tensor *out = tensor_reuse(m, model);
+    if (!out)
+        return VALUE_NONE;
+    // If the short way fails, the long way finds out where.
+    bool is_done = out->count <= SHORT_CHAIN_ELEMENTS &&
+                   elementwise_run_short(plan->steps, plan->step_count, inputs, plan->input_count,
+                                         out->elements, out->count);
+    Value result = is_done ? value_tensor(out) : run_in_strips(m, plan, inputs, out);
     for (uint32_t i = 0; i < plan->input_count; i++) {
         value_release(&m->heap, inputs[i]);
         inputs[i].head = TAG_UNIT;

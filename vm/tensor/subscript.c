@@ -114,7 +114,41 @@ static void lay_out(Window *window, const Shape *whole, const int64_t *starts,
     }
 }
 
-static bool find_window(Machine *m, Value x, const Value *bounds, uint32_t count, Window *window) {
+// Most slices are some indices and perhaps one range, such as t[i, j:k], and so are a single run.
+// This finds those quickly, and returns false for any other, or if anything is wrong.
+ALWAYS_INLINE bool find_single_run(Value x, const Value *bounds, uint32_t count, Window *window) {
+    if (x.tag != TAG_TENSOR || count % 2 || count / 2 > x.tensor->shape.rank)
+        return false;
+    const Shape *whole = &x.tensor->shape;
+    size_t offset = 0, run = 1;
+    uint32_t axis = 0, rank = 0;
+    for (; axis < count / 2; axis++, bounds += 2) {
+        uint64_t start = (uint64_t)bounds[0].integer, length = (uint64_t)bounds[1].integer;
+        uint64_t size = (uint64_t)whole->dims[axis];
+        if (bounds[0].tag != TAG_INT || bounds[1].tag != TAG_INT || start >= size || rank)
+            return false;
+        if (bounds[1].integer != SLICE_DROP_AXIS) {
+            if (length > size - start)
+                return false;
+            window->shape.dims[rank++] = (int64_t)length;
+            run = (size_t)length;
+        }
+        offset = offset * (size_t)size + (size_t)start;
+    }
+    for (; axis < whole->rank; axis++) {
+        offset *= (size_t)whole->dims[axis];
+        run *= (size_t)(window->shape.dims[rank++] = whole->dims[axis]);
+        KEEP_SCALAR;
+    }
+    window->shape.rank = rank;
+    window->offset = offset;
+    window->run = run;
+    window->axis_count = 0;
+    return rank > 0;
+}
+
+static bool find_any_window(Machine *m, Value x, const Value *bounds, uint32_t count,
+                            Window *window) {
     if (!machine_check(m, x, TAG_TENSOR))
         return false;
     const Shape *whole = &x.tensor->shape;
@@ -136,6 +170,12 @@ static bool find_window(Machine *m, Value x, const Value *bounds, uint32_t count
     return true;
 }
 
+ALWAYS_INLINE bool find_window(Machine *m, Value x, const Value *bounds, uint32_t count,
+                               Window *window) {
+    return find_single_run(x, bounds, count, window) ||
+           find_any_window(m, x, bounds, count, window);
+}
+
 // Where the window's `index`th run starts.
 static size_t run_offset(const Window *window, size_t index) {
     size_t offset = window->offset;
@@ -148,11 +188,26 @@ static size_t run_offset(const Window *window, size_t index) {
     return offset;
 }
 
+VECTORISED static void add_run(double *restrict totals, const double *restrict addends,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++)
+        totals[i] += addends[i];
+}
+
+ALWAYS_INLINE void update_run(double *run, const double *part, size_t count, bool adds) {
+    if (count == 1)
+        *run = adds ? *run + *part : *part;
+    else if (adds)
+        add_run(run, part, count);
+    else
+        memcpy(run, part, count * sizeof(double));
+}
+
 static Value copy_window(Machine *m, const Tensor *whole, const Window *window) {
     Tensor *part = tensor_new(m, &window->shape);
     for (size_t i = 0; part && i * window->run < part->count; i++)
-        memcpy(&part->elements[i * window->run], &whole->elements[run_offset(window, i)],
-               window->run * sizeof(double));
+        update_run(&part->elements[i * window->run], &whole->elements[run_offset(window, i)],
+                   window->run, false);
     return tensor_finish(m, part);
 }
 
@@ -172,28 +227,23 @@ Value tensor_share_slice(Machine *m, Value x, const Value *bounds, uint32_t coun
     return value_tensor(tensor_share(m, x.tensor, window.offset, window.run, &window.shape));
 }
 
-VECTORISED static void add_run(double *restrict totals, const double *restrict addends,
-                               size_t count) {
-    for (size_t i = 0; i < count; i++)
-        totals[i] += addends[i];
-}
-
 static Value update_slice(Machine *m, Value x, Value y, const Value *bounds, uint32_t count,
                           bool adds) {
     Window window;
+    if (find_single_run(x, bounds, count, &window) && value_is_spare_tensor(x) &&
+        y.tag == TAG_TENSOR && tensor_has_shape(y.tensor, &window.shape)) {
+        update_run(x.tensor->elements + window.offset, y.tensor->elements, window.run, adds);
+        return value_retain(value_tensor(x.tensor));
+    }
     View part;
-    if (!find_window(m, x, bounds, count, &window) || !tensor_view(m, &y, &part))
+    if (!find_any_window(m, x, bounds, count, &window) || !tensor_view(m, &y, &part))
         return VALUE_NONE;
     if (!shape_equal(&window.shape, part.shape))
         return machine_bad_shapes(m, "a slice", &window.shape, part.shape);
     Tensor *tensor = tensor_unshare(m, x.tensor);
-    for (size_t i = 0; tensor && i * window.run < part.count; i++) {
-        double *run = &tensor->elements[run_offset(&window, i)];
-        if (adds)
-            add_run(run, &part.elements[i * window.run], window.run);
-        else
-            memcpy(run, &part.elements[i * window.run], window.run * sizeof(double));
-    }
+    for (size_t i = 0; tensor && i * window.run < part.count; i++)
+        update_run(&tensor->elements[run_offset(&window, i)], &part.elements[i * window.run],
+                   window.run, adds);
     return value_tensor(tensor);
 }
 
@@ -241,13 +291,10 @@ Value tensor_take(Machine *m, Value x, Value indices) {
     if (!rows || rows->count == 0)
         return value_tensor(rows);
     size_t width = rows->count / indices.tensor->count;
-    for (size_t i = 0; i < indices.tensor->count; i++) {
-        const double *row = x.tensor->elements + (size_t)indices.tensor->elements[i] * width;
-        if (width == 1)
-            rows->elements[i] = *row;
-        else
-            memcpy(rows->elements + i * width, row, width * sizeof(double));
-    }
+    const double *at = indices.tensor->elements;
+    for (size_t i = 0; i < indices.tensor->count; i++)
+        update_run(rows->elements + i * width, x.tensor->elements + (size_t)at[i] * width, width,
+                   false);
     return value_tensor(rows);
 }
 
@@ -262,12 +309,9 @@ Value tensor_take_add(Machine *m, Value x, Value addend, Value indices) {
     if (!tensor || rows->count == 0)
         return value_tensor(tensor);
     size_t width = rows->count / indices.tensor->count;
-    for (size_t i = 0; i < indices.tensor->count; i++) {
-        double *row = tensor->elements + (size_t)indices.tensor->elements[i] * width;
-        if (width == 1)
-            *row += rows->elements[i];
-        else
-            add_run(row, rows->elements + i * width, width);
-    }
+    const double *at = indices.tensor->elements;
+    for (size_t i = 0; i < indices.tensor->count; i++)
+        update_run(tensor->elements + (size_t)at[i] * width, rows->elements + i * width, width,
+                   true);
     return value_tensor(tensor);
 }

@@ -3,30 +3,13 @@
 
 #include <string.h>
 
-// Its shape is still to be set. It holds its elements if `is_holder`.
-ALWAYS_INLINE Tensor *allocate(Machine *m, size_t count, bool is_holder) {
-    Tensor *tensor = heap_allocate(&m->heap, tensor_bytes(is_holder ? count : 0));
-    if (UNLIKELY(!tensor)) {
-        machine_stop(m, VM_MEMORY_LIMIT);
-        return NULL;
-    }
-    char *elements = (char *)(tensor + 1);
-    if (is_holder && count >= TENSOR_ALIGNED_FROM)
-        elements += -(uintptr_t)elements % TENSOR_ALIGNMENT;
-    tensor->object = (Object){{1}, TAG_TENSOR, is_holder};
-    tensor->elements = is_holder ? (double *)elements : NULL;
-    tensor->count = count;
-    tensor->owner = NULL;
-    return tensor;
-}
-
 static Value fail_too_large(Machine *m) {
     return machine_fail(m, "invalid-size", "Tensor size overflows");
 }
 
 Tensor *tensor_new(Machine *m, const Shape *shape) {
-    int64_t count;
-    if (!shape_count(shape, &count)) {
+    int64_t count = shape->dims[0];
+    if ((shape->rank != 1 || count < 0) && !shape_count(shape, &count)) {
         fail_too_large(m);
         return NULL;
     }
@@ -34,16 +17,9 @@ Tensor *tensor_new(Machine *m, const Shape *shape) {
         machine_stop(m, VM_MEMORY_LIMIT);
         return NULL;
     }
-    Tensor *tensor = allocate(m, (size_t)count, true);
+    Tensor *tensor = tensor_allocate(m, (size_t)count, true);
     if (tensor)
-        tensor->shape = *shape;
-    return tensor;
-}
-
-Tensor *tensor_new_like(Machine *m, const Tensor *like) {
-    Tensor *tensor = allocate(m, like->count, true);
-    if (tensor)
-        tensor->shape = like->shape;
+        tensor_set_shape(tensor, shape);
     return tensor;
 }
 
@@ -60,20 +36,17 @@ Tensor *tensor_unshare(Machine *m, Tensor *tensor) {
     return copy;
 }
 
-Tensor *tensor_reuse(Machine *m, Tensor *tensor) {
-    return tensor_is_spare(tensor) ? value_retain(value_tensor(tensor)).tensor
-                                   : tensor_new_like(m, tensor);
-}
-
 Tensor *tensor_share(Machine *m, Tensor *whole, size_t offset, size_t count, const Shape *shape) {
-    enum { MOST_COPIED = 16 };
-    Tensor *part = allocate(m, count, count <= MOST_COPIED);
+    enum { MOST_COPIED = 4 };
+    Tensor *part = tensor_allocate(m, count, count <= MOST_COPIED);
     if (!part)
         return NULL;
-    part->shape = *shape;
+    tensor_set_shape(part, shape);
     if (count <= MOST_COPIED) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             part->elements[i] = whole->elements[offset + i];
+            KEEP_SCALAR;
+        }
         return part;
     }
     part->elements = whole->elements + offset;
@@ -83,9 +56,9 @@ Tensor *tensor_share(Machine *m, Tensor *whole, size_t offset, size_t count, con
 }
 
 Tensor *tensor_new_outline(Machine *m, const Tensor *like) {
-    Tensor *outline = allocate(m, like->count, false);
+    Tensor *outline = tensor_allocate(m, like->count, false);
     if (outline)
-        outline->shape = like->shape;
+        tensor_set_shape(outline, &like->shape);
     return outline;
 }
 

@@ -16,16 +16,68 @@
 #define HAS_AVX512 false
 #endif
 
+// No compiler vectorises a loop that has this in it, or makes that loop into a call of memcpy.
+#define KEEP_SCALAR __asm__ volatile("")
+
 // ---- tensor.c
+
+// A tensor whose shape is still to be set, or NULL if the run has failed. It holds `count` elements
+// if `is_holder`, and is otherwise to be a view or an outline.
+ALWAYS_INLINE Tensor *tensor_allocate(Machine *m, size_t count, bool is_holder) {
+    Tensor *tensor = heap_allocate(&m->heap, tensor_bytes(is_holder ? count : 0));
+    if (UNLIKELY(!tensor)) {
+        machine_stop(m, VM_MEMORY_LIMIT);
+        return NULL;
+    }
+    char *elements = (char *)(tensor + 1);
+    if (is_holder && count >= TENSOR_ALIGNED_FROM)
+        elements += -(uintptr_t)elements % TENSOR_ALIGNMENT;
+    tensor->object = (Object){{1}, TAG_TENSOR, is_holder};
+    tensor->elements = is_holder ? (double *)elements : NULL;
+    tensor->count = count;
+    tensor->owner = NULL;
+    return tensor;
+}
+
+// Copies only the axes that exist. A shape has often just been written an axis at a time, and a
+// processor stalls if it must read that back in wider pieces.
+ALWAYS_INLINE void tensor_set_shape(Tensor *tensor, const Shape *shape) {
+    tensor->shape.rank = shape->rank;
+    tensor->shape.dims[0] = shape->dims[0];
+    for (uint32_t axis = 1; axis < shape->rank; axis++) {
+        tensor->shape.dims[axis] = shape->dims[axis];
+        KEEP_SCALAR;
+    }
+}
+
+ALWAYS_INLINE bool tensor_has_shape(const Tensor *tensor, const Shape *shape) {
+    if (tensor->shape.rank != shape->rank || tensor->shape.dims[0] != shape->dims[0])
+        return false;
+    for (uint32_t axis = 1; axis < shape->rank; axis++)
+        if (tensor->shape.dims[axis] != shape->dims[axis])
+            return false;
+    return true;
+}
 
 // The shape has been checked and has a rank. The elements are not set. NULL if the run has failed.
 Tensor *tensor_new(Machine *m, const Shape *shape);
-Tensor *tensor_new_like(Machine *m, const Tensor *like);
 Tensor *tensor_new_vector(Machine *m, size_t count);
 // A new reference to the tensor if it has no other owner, and otherwise a copy.
 Tensor *tensor_unshare(Machine *m, Tensor *tensor);
-// The same, but for a caller that will set every element, so nothing is copied.
-Tensor *tensor_reuse(Machine *m, Tensor *tensor);
+
+ALWAYS_INLINE Tensor *tensor_new_like(Machine *m, const Tensor *like) {
+    Tensor *tensor = tensor_allocate(m, like->count, true);
+    if (LIKELY(tensor))
+        tensor_set_shape(tensor, &like->shape);
+    return tensor;
+}
+
+// This is tensor_unshare for a caller that will set every element, so nothing is copied.
+ALWAYS_INLINE Tensor *tensor_reuse(Machine *m, Tensor *tensor) {
+    return tensor_is_spare(tensor) ? value_retain(value_tensor(tensor)).tensor
+                                   : tensor_new_like(m, tensor);
+}
+
 // A tensor of `count` adjacent elements of another, from `offset` on. It is a view unless it is so
 // small that a copy is as cheap.
 Tensor *tensor_share(Machine *m, Tensor *whole, size_t offset, size_t count, const Shape *shape);
@@ -163,6 +215,15 @@ bool elementwise_holds_strip(Opcode op);
 // it, by lowering `step_count`; the rest go on, in case one of them fails too.
 void elementwise_run_strips(const StripStep *steps, uint32_t *step_count, size_t count,
                             Failure *failure);
+
+// A tensor this small is not worth a call for each step. Its chain runs on one vector of elements
+// at a time instead, with every step inline.
+enum { SHORT_CHAIN_ELEMENTS = 24 };
+
+// Runs a chain over at most that many elements. If a step fails it returns false, and then has
+// written nothing.
+bool elementwise_run_short(const FusionStep *steps, uint32_t step_count, const Value *inputs,
+                           uint32_t input_count, double *out, size_t count);
 
 // ---- fused.c
 
