@@ -246,7 +246,7 @@ ALWAYS_INLINE bool propagate_update(TapeNode *nodes, TapeNode *node) {
 
 static bool sweep_closed(const Sweep *s) {
     TapeNode *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
-    Failure failure = {FAULT_NONE};
+    Failure failure = {0};
     for (TapeNode *node = nodes + s->end; node-- > nodes + s->first_step;) {
         bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
         if (is_float && propagate_scalar(nodes, node, &failure)) {
