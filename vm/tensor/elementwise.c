@@ -242,7 +242,7 @@ ALWAYS_INLINE void load_vector(double *restrict vector, const Value *input, size
 VECTORISED static bool run_short(const FusionStep *steps, uint32_t step_count, const Value *inputs,
                                  uint32_t input_count, double *out, size_t count) {
     _Alignas(64) double values[FUSION_MAX_INPUTS + FUSION_MAX_STEPS][WIDEST_VECTOR];
-    _Alignas(64) double results[SHORT_CHAIN_ELEMENTS];
+    _Alignas(64) double results[SHORT_CHAIN_ELEMENTS] = {0};
     for (size_t start = 0; start < count; start += WIDEST_VECTOR) {
         for (uint32_t i = 0; i < input_count; i++)
             load_vector(values[i], &inputs[i], start, count - start);
@@ -292,7 +292,7 @@ Value tensor_elementwise(Machine *m, Opcode op, Value x, Value y) {
                                            : tensor_reuse(m, (y.tag == TAG_TENSOR ? y : x).tensor);
     if (!out)
         return VALUE_NONE;
-    Failure failure;
+    Failure failure = {0};
     if (elementwise_run(op, out->elements, lane_of(&x), lane_of(&y), out->count, &failure))
         return value_tensor(out);
     object_release(&m->heap, &out->object);
