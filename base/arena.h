@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 
-enum { ARENA_MAX_OBJECT = 512, ARENA_ALIGNMENT = 8 };
+enum { ARENA_MAX_OBJECT = 4096, ARENA_ALIGNMENT = 8 };
 
 typedef struct ArenaBlock ArenaBlock;
 

@@ -11,48 +11,58 @@
 
 enum { BASE_WORK = 20000000, WORK_PER_BYTE = 64 };
 
-static void report_fault(Context *context, const char *stage, const char *fault) {
-    if (fault && !context_exhausted(context))
-        diagnostic_report(context->diagnostics, "internal-error", context->focus,
-                          "Internal error after %s: %s", stage, fault);
-}
-
-static void verify(Context *context, Function *entry, const char *stage) {
-    if (context->options->verify_ir)
-        report_fault(context, stage, ir_verify(entry));
-}
-
-// It has an arena of its own, so that running out there costs speed and not the program.
-static Function *optimize(Context *context, Builder *builder, Function *entry) {
-    Function *better = optimize_rewrite(builder, entry);
-    if (builder->arena->exhausted)
-        return entry;
-    verify(context, better, "rewriting");
-    optimize_drop_dead(better);
-    verify(context, better, "dropping dead code");
-    optimize_fuse(builder, context->diagnostics->source, better);
-    if (builder->arena->exhausted)
-        return entry;
-    verify(context, better, "fusing");
-    return better;
-}
-
 static void list_bytecode(Context *context, Compilation *compilation) {
     Baglc file;
     const char *fault = baglc_read(&file, context->arena, buffer_text(&compilation->bytecode));
-    report_fault(context, "emitting", fault);
+    context_report_fault(context, "emitting", fault);
     if (!fault && context->options->dump[COMPILER_DUMP_BYTECODE])
         baglc_list(&compilation->dumps[COMPILER_DUMP_BYTECODE], &file);
 }
 
-static void emit(Context *context, Compilation *compilation, Function *entry) {
-    const CompilerOptions *options = context->options;
-    if (options->dump[COMPILER_DUMP_IR])
+static void dump_ir(const Context *context, Compilation *compilation, const Function *entry) {
+    if (context->options->dump[COMPILER_DUMP_IR] && !context_exhausted(context))
         ir_dump(&compilation->dumps[COMPILER_DUMP_IR], entry);
-    emit_program(context, entry, compilation->type, &compilation->bytecode);
+}
+
+static void drop_dead(Context *context, Function *entry) {
+    if (!context_exhausted(context))
+        optimize_drop_dead(context->arena, entry, !context->options->optimize);
+}
+
+static void emit(Context *context, Compilation *compilation, Builder *builder, Function *entry) {
+    const CompilerOptions *options = context->options;
+    drop_dead(context, entry);
+    dump_ir(context, compilation, entry);
+    if (!context_exhausted(context))
+        emit_expand(builder, entry);
+    context_verify(context, entry, "expanding");
+    drop_dead(context, entry);
+    if (options->optimize && !context_exhausted(context)) {
+        emit_fuse(builder, context->diagnostics->source, entry);
+        emit_share_slices(entry);
+    }
+    context_verify(context, entry, "fusing");
+    if (!context_exhausted(context))
+        emit_program(context, entry, compilation->type, &compilation->bytecode);
     if (!context_exhausted(context) &&
         (options->verify_ir || options->dump[COMPILER_DUMP_BYTECODE]))
         list_bytecode(context, compilation);
+}
+
+// What compiler_specialize was given.
+typedef struct {
+    const ArgumentForm *forms;
+    uint32_t form_count;
+    SpecializedUse *use;
+    void *user;
+} Specialization;
+
+static void hand_over(Context *context, Compilation *compilation, const Specialization *job,
+                      Function *entry) {
+    dump_ir(context, compilation, entry);
+    emit_find_captures(context, entry);
+    if (!context_exhausted(context) && !compilation->diagnostics.count)
+        job->use(job->user, entry, &compilation->source);
 }
 
 // The stages' memory. What the tree gives back serves the stages after lowering.
@@ -61,27 +71,43 @@ typedef struct {
     Arena tree, lowered, optimized;
 } Arenas;
 
+// The optimiser has an arena of its own, so that running out there costs speed and not the program.
+// Two thirds of what is left are kept for the emitter.
+static Function *optimize(Context *context, Builder *builder, Function *lowered, Arenas *arenas,
+                          OptimizeTarget target) {
+    if (!arena_init(&arenas->optimized, (arenas->limit - arenas->lowered.used) / 3))
+        return lowered;
+    Builder own = {.arena = &arenas->optimized, .node_count = builder->node_count};
+    Function *best = optimize_program(context, &own, lowered, target);
+    builder->node_count = own.node_count;
+    if (best == lowered)
+        arena_free(&arenas->optimized);
+    context->arena->limit = arenas->limit - arenas->optimized.used;
+    return best;
+}
+
 static void generate(Context *context, Compilation *compilation, const SyntaxTree *program,
-                     Arenas *arenas) {
+                     Arenas *arenas, const Specialization *job) {
     context->arena = &arenas->lowered;
     if (!arena_init(context->arena, arenas->limit - arenas->tree.used))
         return;
     Builder builder = {.arena = context->arena};
-    Function *lowered = lower_program(context, &builder, program), *entry = lowered;
+    Function *entry = lower_program(context, &builder, program);
     arena_free(&arenas->tree);
+    context_verify(context, entry, "lowering");
     if (context_exhausted(context))
         return;
-    verify(context, entry, "lowering");
-    // Half of what is left is for the emitter.
-    if (context->options->optimize &&
-        arena_init(&arenas->optimized, (arenas->limit - arenas->lowered.used) / 2)) {
-        builder = (Builder){.arena = &arenas->optimized, .node_count = builder.node_count};
-        entry = optimize(context, &builder, lowered);
+    if (!job) {
+        if (context->options->optimize)
+            entry = optimize(context, &builder, entry, arenas, OPTIMIZE_FOR_VM);
+        emit(context, compilation, &builder, entry);
+        return;
     }
-    if (entry == lowered)
-        arena_free(&arenas->optimized);
-    context->arena->limit = arenas->limit - arenas->optimized.used;
-    emit(context, compilation, entry);
+    Function *applied = lower_application(&builder, entry, job->forms, job->form_count);
+    if (!context_exhausted(context))
+        entry = optimize(context, &builder, applied, arenas, OPTIMIZE_FOR_NATIVE);
+    context->arena->exhausted |= entry == applied;
+    hand_over(context, compilation, job, entry);
 }
 
 static void report_too_complex(Context *context, Compilation *compilation) {
@@ -99,7 +125,7 @@ static void report_too_complex(Context *context, Compilation *compilation) {
 }
 
 static void compile(Compilation *compilation, Text source, const CompilerOptions *options,
-                    Arenas *arenas) {
+                    Arenas *arenas, const Specialization *job) {
     Context context = {.arena = &arenas->tree,
                        .results = &compilation->arena,
                        .diagnostics = &compilation->diagnostics,
@@ -115,7 +141,7 @@ static void compile(Compilation *compilation, Text source, const CompilerOptions
         context.arena->exhausted = true;
     }
     if (!context_exhausted(&context) && !compilation->diagnostics.count && !options->check_only)
-        generate(&context, compilation, &program, arenas);
+        generate(&context, compilation, &program, arenas, job);
     if (context_exhausted(&context))
         report_too_complex(&context, compilation);
 }
@@ -131,7 +157,7 @@ static void clip(Buffer *dump) {
     buffer_add_string(dump, "…\n");
 }
 
-Compilation *compiler_compile(Text source, const CompilerOptions *options) {
+static Compilation *run(Text source, const CompilerOptions *options, const Specialization *job) {
     Arenas arenas = {.limit =
                          options->memory_limit ? options->memory_limit : COMPILER_DEFAULT_MEMORY};
     size_t quarter = arenas.limit / 4 + 1;
@@ -145,7 +171,7 @@ Compilation *compiler_compile(Text source, const CompilerOptions *options) {
     compilation->bytecode.limit = quarter;
     for (int dump = 0; dump < COMPILER_DUMP_COUNT; dump++)
         compilation->dumps[dump].limit = COMPILER_MAX_DUMP;
-    compile(compilation, source, options, &arenas);
+    compile(compilation, source, options, &arenas, job);
     for (int dump = 0; dump < COMPILER_DUMP_COUNT; dump++)
         clip(&compilation->dumps[dump]);
     arena_free(&arenas.tree);
@@ -154,6 +180,18 @@ Compilation *compiler_compile(Text source, const CompilerOptions *options) {
     if (compilation->diagnostics.count)
         buffer_free(&compilation->bytecode);
     return compilation;
+}
+
+Compilation *compiler_compile(Text source, const CompilerOptions *options) {
+    return run(source, options, NULL);
+}
+
+Compilation *compiler_specialize(Text source, const CompilerOptions *options,
+                                 const ArgumentForm *forms, uint32_t form_count,
+                                 SpecializedUse *use, void *user) {
+    CompilerOptions own = *options;
+    own.check_only |= form_count > IR_MAX_WIDTH;
+    return run(source, &own, &(Specialization){forms, form_count, use, user});
 }
 
 void compiler_free(Compilation *compilation) {

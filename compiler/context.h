@@ -35,3 +35,10 @@ static inline void context_give_up(Context *context, Span span) {
     context->work = -1;
     context->focus = span;
 }
+
+// Reports a fault of the compiler's own, unless `fault` is NULL.
+void context_report_fault(Context *context, const char *stage, const char *fault);
+
+// Checks the IR after a stage, if the options ask for that.
+typedef struct Function Function;
+void context_verify(Context *context, Function *entry, const char *stage);

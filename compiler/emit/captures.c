@@ -42,9 +42,9 @@ static void find_in_block(Finder *f, Nodes block) {
         define(f, (Nodes){&node, 1});
         f->size.steps += 2;
         f->size.variables++;
-        if (node->op == IR_WHEN)
+        if (ir_has_arm(node))
             find_in_block(f, *node->arm);
-        if (node->op == IR_REGION) {
+        if (ir_has_region(node)) {
             f->function->has_loop |= node->region->repeats;
             define(f, node->region->parameters);
             define(f, node->region->results);
@@ -92,4 +92,8 @@ CodeSize code_find_captures(Context *context, Node *entry) {
     Finder f = {.context = context};
     find_in_function(&f, entry);
     return f.largest;
+}
+
+void emit_find_captures(Context *context, Function *entry) {
+    code_find_captures(context, &(Node){.op = IR_LAMBDA, .function = entry});
 }

@@ -13,7 +13,7 @@ typedef uint32_t Label;
 
 typedef struct {
     Instruction instruction;
-    Span span;              // where to point if it fails; empty if it cannot
+    const Node *source;     // what to point at if it fails; NULL if it cannot
     uint32_t arm : 31;      // the innermost around it
     uint32_t is_reread : 1; // a load, in a loop, of a variable from outside the loop
     uint32_t expiring;      // the first variable that is finished after it

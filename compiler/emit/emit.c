@@ -24,12 +24,16 @@ static void write_positions(Buffer *out, const Code *code) {
     uint32_t count = 0;
     buffer_add_u32(out, 0);
     for (uint32_t i = 0; i < code->steps.count; i++) {
-        Span span = code->steps.items[i].span;
-        if (span.end == 0)
+        const Node *source = code->steps.items[i].source;
+        if (!source)
             continue;
-        buffer_add_u32(out, i);
-        location_write(out, source_locate(code->context->diagnostics->source, span));
-        count++;
+        // The instruction's own place comes first, and then each call that was inlined.
+        Span spans[1 + IR_MAX_CALLS] = {source->span};
+        uint32_t end = 1 + ir_list_calls(source->calls, spans + 1);
+        for (uint32_t k = source->span.end == 0; k < end; k++, count++) {
+            buffer_add_u32(out, i);
+            location_write(out, source_locate(code->context->diagnostics->source, spans[k]));
+        }
     }
     buffer_set_u32(out, count_at, count);
 }

@@ -1,9 +1,24 @@
-// From IR to a .baglc file.
+// From IR to a .baglc file. The first three steps change the IR where it stands, into a form that
+// suits the interpreter. If the arena runs out, what they leave is worthless.
 #pragma once
 
 #include "compiler/context.h"
-#include "compiler/ir/ir.h"
+#include "compiler/ir/builder.h"
+
+// Spells out what the VM has no instruction for: IR_LOOP, IR_TRY, IR_JVP, and calls that must not
+// print. This and the next two need the counts of uses.
+void emit_expand(Builder *builder, Function *entry);
+
+// Joins chains of element-wise instructions on tensors.
+void emit_fuse(Builder *builder, const Source *source, Function *entry);
+
+// Makes a slice that is soon finished with share its tensor's elements.
+void emit_share_slices(Function *entry);
 
 // The file is whole unless the context is exhausted, which passing a limit of the format also
-// causes. It changes the IR: each IR_LAMBDA gets its captures as operands.
+// causes.
 void emit_program(Context *context, Function *entry, const Signature *type, Buffer *out);
+
+// Gives each IR_LAMBDA its captures as operands, and each node its uses within its own function.
+// emit_program does this for itself.
+void emit_find_captures(Context *context, Function *entry);

@@ -1,6 +1,15 @@
-// IR to stack code. A value that is made just before its one use stays on the stack; any other
-// gets a variable. A node's `mark` says which, or else which capture holds it.
-#include "bytecode/scalar.h"
+// Chooses the stack instructions for one function's IR.
+//
+// A value that is made just before its one use stays on the stack, and any other is stored in a
+// variable. A node's `mark` says which, or else which capture holds it. An arm becomes a jump over
+// its code, and a region's parameters and results become variables that its REPEATs and BREAKs
+// store to. For example, `let y = x * x in if y > 1.0 then y else 0.0` gives:
+//
+//     %2 = tmul %1, %1         LOAD x, LOAD x, FMUL, STORE y     y has two uses
+//     %3 = fgt %2, 1.0         LOAD y, PUSH 1.0, FGT             %3 stays on the stack
+//     when %3 { break %2 }     JUMP_IF_FALSE next, LOAD y, RETURN
+//     break 0.0                next: PUSH 0.0, RETURN
+#include "bytecode/derivative.h"
 #include "compiler/emit/code.h"
 
 #define ON_STACK UINT32_MAX
@@ -157,7 +166,7 @@ static void push_call(Selector *s, const Node *call, uint32_t below) {
         instruction.function = index_of(s, callee);
     }
     push_all(s, instruction.op == OP_CALL ? call->operands : arguments, below);
-    add(s, instruction)->span = call->span;
+    add(s, instruction)->source = call;
 }
 
 static Opcode float_opcode(Opcode op) {
@@ -193,6 +202,12 @@ static Instruction instruction_of(Selector *s, const Node *node) {
     return instruction;
 }
 
+// Any tensor may not fit in memory, and the tape blames an instruction for its derivative.
+static bool may_be_blamed(const Node *node) {
+    return ir_has_effect(node) || node->kind == KIND_TENSOR || ir_is_call(node) ||
+           (node->kind == KIND_FLOAT && derivative_traits(node->op, 0) & DERIVATIVE_MAY_FAIL);
+}
+
 // Computes a node, with `below` values on the stack already.
 static void compute(Selector *s, const Node *node, uint32_t below) {
     if (node->op == OP_CALL) {
@@ -202,8 +217,8 @@ static void compute(Selector *s, const Node *node, uint32_t below) {
     }
     push_all(s, node->operands, below);
     Step *step = add(s, instruction_of(s, node));
-    if (ir_has_effect(node) || node->kind == KIND_TENSOR) // a tensor may not fit in memory
-        step->span = node->span;
+    if (may_be_blamed(node))
+        step->source = node;
     OpcodeResult result = opcode_table[step->instruction.op].result;
     if (result == RESULT_ANY || (result == RESULT_NUMBER && !scalar_is_elementwise(node->op)))
         assert_kind(s, node);
@@ -229,7 +244,7 @@ static void select_value(Selector *s, Node *node) {
     if (node->uses) {
         declare(s, node, NULL);
         store(s, node);
-    } else if (node->op != OP_STORE_GLOBAL) {
+    } else if (node->op == IR_LAMBDA || opcode_table[node->op].result != RESULT_NOTHING) {
         add_numbered(s, OP_POP, 0);
     }
 }
@@ -320,15 +335,16 @@ static bool share_local(Selector *s, Nodes values, uint32_t index, const Node *p
 
 static void select_repeat(Selector *s, Nodes values, const Target *target) {
     Node **parameters = target->parameters.items;
-    uint64_t moved = 0; // by parameter
+    bool *moved = ARENA_ARRAY(s->code->context->arena, bool, values.count + 1);
+    if (!moved)
+        return;
     for (uint32_t i = 0; i < values.count; i++)
-        if (values.items[i] != parameters[i] && !share_local(s, values, i, parameters[i]))
-            moved |= UINT64_C(1) << i;
+        moved[i] = values.items[i] != parameters[i] && !share_local(s, values, i, parameters[i]);
     for (uint32_t i = 0; i < values.count; i++)
-        if (moved >> i & 1)
+        if (moved[i])
             push(s, values.items[i], i);
     for (uint32_t i = values.count; i-- > 0;)
-        if (moved >> i & 1)
+        if (moved[i])
             store(s, parameters[i]);
         else
             load(s, OP_KEEP, values.items[i]);
@@ -375,11 +391,18 @@ static bool passes_on(const Node *next, Nodes results) {
     return true;
 }
 
+// A branch starts with its first test, so that test's condition can stay on the stack too.
+static const Node *first_to_run(const Node *node) {
+    bool is_branch = node->op == IR_REGION && !node->region->repeats && !node->operands.count;
+    return is_branch && node->region->body.items[0]->op == IR_WHEN ? node->region->body.items[0]
+                                                                   : node;
+}
+
 static void select_block(Selector *s, Nodes block, const Target *target) {
     // The values of a REPEAT get variables, which share_local can then merge.
     for (uint32_t end = block.count; end-- > 0;)
         if (block.items[end]->op != IR_REPEAT)
-            end = keep_on_stack(block, end, block.items[end], 0);
+            end = keep_on_stack(block, end, first_to_run(block.items[end]), 0);
     for (uint32_t i = 0; i < block.count && !is_stuck(s); i++) {
         Node *node = block.items[i];
         arena_read_ahead(node, ARENA_FORWARD);

@@ -1,3 +1,4 @@
+// The IR as text, for --dump-ir. A size that is not a constant shows as `_`.
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -21,8 +22,14 @@ static void dump_value(Buffer *out, const Node *node) {
 static void dump_definition(Buffer *out, const Node *node) {
     static const char *const kinds[] = {"", ": int", ": float", ": bool", ": tensor"};
     buffer_printf(out, "%%%u%s", node->id, kinds[node->kind]);
-    if (node->kind == KIND_TENSOR)
-        buffer_printf(out, "%u", node->rank);
+    for (uint32_t axis = 0; axis < node->rank; axis++) {
+        buffer_add_string(out, axis ? ", " : "[");
+        if (ir_known_size(node, axis) < 0)
+            buffer_add_char(out, '_');
+        else
+            dump_value(out, node->sizes[axis]);
+    }
+    buffer_add_string(out, node->rank ? "]" : "");
 }
 
 static void dump_list(Buffer *out, Nodes nodes, void (*dump)(Buffer *, const Node *)) {
@@ -40,7 +47,7 @@ static void dump_operands(Buffer *out, const Node *node) {
 static void dump_instruction(Buffer *out, const Node *node) {
     OpcodeFormat format = opcode_table[node->op].format;
     size_t start = out->size;
-    if (format >= FORMAT_STRING)
+    if (format >= FORMAT_STRING && node->op != OP_SHOW)
         instruction_print(out, &(Instruction){.op = node->op,
                                               .number = (int32_t)node->payload->size,
                                               .payload = node->payload->data});
@@ -50,7 +57,6 @@ static void dump_instruction(Buffer *out, const Node *node) {
         buffer_add_string(out, opcode_table[node->op].name);
     for (size_t i = start; i < out->size && out->data[i] != ' '; i++)
         out->data[i] = (char)tolower(out->data[i]);
-    dump_operands(out, node);
 }
 
 static void indent(Buffer *out, uint32_t depth) {
@@ -88,11 +94,31 @@ static void dump_region(Buffer *out, const Node *node, uint32_t depth) {
     dump_braces(out, region->body, depth);
 }
 
+static void dump_loop(Buffer *out, const Node *node, uint32_t depth) {
+    static const char *const gathers[] = {"", "stack ", "sum ", "max ", "min "};
+    const Region *loop = node->region;
+    dump_list(out, loop->results, dump_definition);
+    buffer_printf(out, "%sfor %%%u below ", loop->results.count ? " = " : "",
+                  loop->parameters.items[0]->id);
+    dump_value(out, ir_operand(node, 0));
+    for (uint32_t i = 0; i < loop->results.count; i++) {
+        buffer_printf(out, ", %s", gathers[loop->results.items[i]->gather]);
+        if (i < ir_carried(loop).count) {
+            dump_value(out, ir_carried(loop).items[i]);
+            buffer_add_string(out, " = ");
+        }
+        dump_value(out, ir_operand(node, 1 + i));
+    }
+    dump_braces(out, loop->body, depth);
+}
+
 static void dump_node(Buffer *out, const Node *node, uint32_t depth) {
     if (node->op == IR_REGION) {
         dump_region(out, node, depth);
-    } else if (node->op == IR_WHEN) {
-        buffer_add_string(out, "when");
+    } else if (node->op == IR_LOOP) {
+        dump_loop(out, node, depth);
+    } else if (ir_has_arm(node)) {
+        buffer_add_string(out, node->op == IR_WHEN ? "when" : "try");
         dump_operands(out, node);
         dump_braces(out, *node->arm, depth);
     } else if (ir_is_terminator(node)) {
@@ -103,8 +129,12 @@ static void dump_node(Buffer *out, const Node *node, uint32_t depth) {
         buffer_add_string(out, " = ");
         if (node->op == IR_LAMBDA)
             dump_function(out, node->function, depth);
+        else if (node->op >= OPCODE_COUNT)
+            buffer_add_string(out, node->op == IR_JVP ? "jvp" : "gate");
         else
             dump_instruction(out, node);
+        if (node->op != IR_LAMBDA)
+            dump_operands(out, node);
     }
 }
 

@@ -1,3 +1,4 @@
+// Checks the rules of ir.h. The tests do so after every pass.
 #include "compiler/ir/ir.h"
 
 // No pass leaves this in a node's `mark`.
@@ -25,6 +26,19 @@ static const char *verify_count(const Node *node) {
     return fits ? NULL : "an instruction has the wrong number of operands";
 }
 
+static const char *verify_loop(const Node *node) {
+    const Region *loop = node->region;
+    if (node->operands.count != 1 + loop->results.count || loop->repeats)
+        return "a loop has not one start for each result";
+    for (uint32_t i = 0; i < loop->results.count; i++)
+        if ((loop->results.items[i]->gather == GATHER_LAST) != (i < ir_carried(loop).count))
+            return "a loop's carried values do not come first";
+    IR_EACH (inner, loop->body)
+        if (ir_has_arm(*inner))
+            return "an arm stands directly in a loop";
+    return verify_region(loop);
+}
+
 static const char *verify_node(const Node *node, const Region *region) {
     uint32_t count = node->operands.count;
     IR_EACH (operand, node->operands)
@@ -33,6 +47,9 @@ static const char *verify_node(const Node *node, const Region *region) {
     switch (node->op) {
     case IR_LAMBDA: return ir_verify(node->function);
     case IR_WHEN: return count == 1 ? verify_block(*node->arm, region) : "an arm has no condition";
+    case IR_TRY: return verify_block(*node->arm, region);
+    case IR_LOOP: return verify_loop(node);
+    case IR_JVP: return count % 2 ? NULL : "a jvp has not one tangent for each point";
     case IR_REGION:
         if (count != node->region->parameters.count)
             return "a region is entered with the wrong number of values";
@@ -49,7 +66,7 @@ static const char *verify_node(const Node *node, const Region *region) {
 
 static void define(Node *node, uint32_t mark) {
     node->mark = mark;
-    if (node->op == IR_REGION)
+    if (ir_has_region(node))
         set_marks(node->region->results, mark);
 }
 

@@ -1,22 +1,22 @@
+// Expressions, and the program as a whole. Each value is told what its type says of it.
 #include <assert.h>
 
 #include "compiler/lower/lowering.h"
 
-Node *lower_typed(Node *node, Type *type) {
+Node *lower_typed(Lowering *l, Node *node, Type *type) {
     static const Kind kinds[TYPE_ERROR + 1] = {[TYPE_BOOL] = KIND_BOOL,
                                                [TYPE_INT] = KIND_INT,
                                                [TYPE_FLOAT] = KIND_FLOAT,
                                                [TYPE_TENSOR] = KIND_TENSOR};
-    if (node->kind == KIND_ANY) {
-        node->kind = kinds[type_resolve(type)->kind];
-        node->rank = (uint8_t)lower_rank(type);
-    }
-    return node;
+    int64_t known[SHAPE_MAX_RANK];
+    for (uint32_t axis = 0; axis < lower_rank(type); axis++)
+        known[axis] = lower_known_size(type, axis);
+    return builder_settle(l->b, node, kinds[type_resolve(type)->kind], lower_rank(type), known);
 }
 
 void lower_bind(Lowering *l, const Pattern *pattern, Node *value) {
     if (pattern->kind == PATTERN_NAME) {
-        l->locals[pattern->binding->id] = (Local){.value = lower_typed(value, pattern->type)};
+        l->locals[pattern->binding->id] = (Local){.value = lower_typed(l, value, pattern->type)};
         return;
     }
     for (uint32_t i = 0; i < pattern->items.count && !context_exhausted(l->context); i++)
@@ -53,10 +53,9 @@ void lower_tail(Lowering *l, const Expr *expr) {
 
 static Node *lower_if(Lowering *l, const Expr *expr) {
     Scope scope;
-    Region *region = builder_open_region(l->b, &scope, 0, 1);
+    builder_open_region(l->b, &scope, (Nodes){0}, 1);
     lower_tail(l, expr);
-    builder_close_region(l->b, (Nodes){0});
-    return region->results.items[0];
+    return builder_close_region(l->b, (Nodes){0}).items[0];
 }
 
 // The instruction for an operator, by whether its operands are ints.
@@ -135,7 +134,7 @@ Node *lower_value(Lowering *l, const Expr *expr) {
         context_give_up(l->context, expr->span);
     if (context_exhausted(l->context))
         return l->nothing;
-    return lower_typed(lower_untyped(l, expr), expr->type);
+    return lower_typed(l, lower_untyped(l, expr), expr->type);
 }
 
 static void store_globals(Lowering *l, const Pattern *pattern) {

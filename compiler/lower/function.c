@@ -39,7 +39,7 @@ static Node *call_worker(Lowering *l, const Local *local, Arguments *arguments, 
 static Node *wrap(Lowering *l, const Local *local, const Expr *fn, uint32_t levels,
                   Arguments *arguments) {
     if (levels == 0)
-        return call_worker(l, local, arguments, local->fn->span);
+        return call_worker(l, local, arguments, (Span){0});
     Scope scope;
     Function *wrapper = builder_open_function(l->b, &scope, 1);
     add_argument(l, arguments, fn, wrapper->region.parameters.items[0]);
@@ -62,7 +62,7 @@ Node *lower_name(Lowering *l, const Binding *binding) {
 Node *lower_lambda(Lowering *l, const Expr *fn) {
     Scope scope;
     Function *function = builder_open_function(l->b, &scope, 1);
-    Node *parameter = lower_typed(function->region.parameters.items[0], parameter_type(fn));
+    Node *parameter = lower_typed(l, function->region.parameters.items[0], parameter_type(fn));
     lower_bind(l, fn->fn.parameter, parameter);
     lower_tail(l, fn->fn.body);
     return builder_place(l->b, builder_close_function(l->b));
@@ -108,7 +108,7 @@ static Node *lower_direct_call(Lowering *l, const Local *local, const Expr *appl
     const Link *last = &apply->run.links.items[local->levels - 1];
     Arguments arguments;
     lower_arguments(l, local, apply, &arguments);
-    return lower_typed(call_worker(l, local, &arguments, last->span), last->type);
+    return lower_typed(l, call_worker(l, local, &arguments, last->span), last->type);
 }
 
 Node *lower_apply(Lowering *l, const Expr *apply) {
@@ -118,7 +118,7 @@ Node *lower_apply(Lowering *l, const Expr *apply) {
          i < apply->run.links.count && !context_exhausted(l->context); i++) {
         const Link *link = &apply->run.links.items[i];
         Node *argument = lower_value(l, link->operand);
-        value = lower_typed(EMIT(l, OP_CALL, 0, link->span, argument, value), link->type);
+        value = lower_typed(l, EMIT(l, OP_CALL, 0, link->span, argument, value), link->type);
     }
     return value;
 }

@@ -45,9 +45,28 @@ static Node *literal_node(Lowering *l, const Expr *literal) {
     return node;
 }
 
+// Each row is added to -0.0, which changes no float, and leaves the gradient nothing to erase.
+static Node *lower_stack(Lowering *l, const Expr *literal) {
+    Nodes rows = builder_nodes(l->b, literal->tensor.elements.count);
+    for (uint32_t i = 0; i < rows.count; i++)
+        rows.items[i] = lower_value(l, literal->tensor.elements.items[i]);
+    if (context_exhausted(l->context))
+        return l->nothing;
+    Nodes head = BUILDER_NODES(l->b, builder_float(l->b, -0.0), builder_int(l->b, rows.count));
+    Nodes operands = builder_join(l->b, head, builder_sizes(l->b, rows.items[0]));
+    Node *stack = builder_apply(l->b, OP_FILL, 0, operands, literal->span);
+    for (uint32_t i = 0; i < rows.count && !context_exhausted(l->context); i++)
+        stack = EMIT(l, OP_SLICE_ADD, 0, literal->span, stack, rows.items[i], builder_int(l->b, i),
+                     builder_int(l->b, SLICE_DROP_AXIS));
+    return stack;
+}
+
 Node *lower_tensor(Lowering *l, const Expr *literal) {
+    ExprList elements = literal->tensor.elements;
     if (lower_rank(literal->type) == 0)
-        return lower_value(l, literal->tensor.elements.items[0]);
+        return lower_value(l, elements.items[0]);
+    if (elements.count && lower_rank(elements.items[0]->type))
+        return lower_stack(l, literal);
     Node *node = literal_node(l, literal);
     for (uint32_t i = 0; i < node->operands.count; i++)
         node->operands.items[i] = lower_value(l, literal->tensor.elements.items[i]);
@@ -85,19 +104,29 @@ static Nodes index_operands(Lowering *l, const Expr *expr, uint32_t later) {
     return operands;
 }
 
+// Writes the start and the length of a slice whose type does not give its length as a constant.
+// SLICE would read a negative length as a special one, so that is ruled out first.
+static void measure_slice(Lowering *l, Node *size, Node *end, Node **bounds, Span span) {
+    Node *length = EMIT(l, OP_ISUB, 0, span, end ? end : size, bounds[0]);
+    bounds[0] = EMIT(l, OP_CHECK_SLICE, 0, span, bounds[0], length, size);
+    bounds[1] = EMIT(l, OP_IMAX, 0, span, length, builder_int(l->b, 0));
+}
+
 static Node *lower_slice(Lowering *l, const Expr *expr, Node *tensor) {
     Nodes operands = builder_nodes(l->b, 1 + 2 * expr->subscript.axes.count);
-    Node **next = operands.items;
-    *next++ = tensor;
-    uint32_t kept = 0;
-    LIST_EACH (axis, expr->subscript.axes) {
-        *next++ = axis->start ? lower_value(l, axis->start) : builder_int(l->b, 0);
-        if (axis->end) // the type has the length, but evaluation is strict
-            lower_value(l, axis->end);
-        *next++ =
-            builder_int(l->b, axis->kind == SUBSCRIPT_INDEX   ? SLICE_DROP_AXIS
-                              : axis->kind == SUBSCRIPT_WHOLE ? SLICE_WHOLE_AXIS
-                                                              : lower_item(expr->type, kept)->size);
+    operands.items[0] = tensor;
+    for (uint32_t i = 0, kept = 0; i < expr->subscript.axes.count; i++) {
+        const Subscript *axis = &expr->subscript.axes.items[i];
+        Node **bounds = &operands.items[1 + 2 * i];
+        bounds[0] = axis->start ? lower_value(l, axis->start) : builder_int(l->b, 0);
+        Node *end = axis->end ? lower_value(l, axis->end) : NULL;
+        if (axis->kind != SUBSCRIPT_SLICE)
+            bounds[1] = builder_int(l->b, axis->kind == SUBSCRIPT_INDEX ? SLICE_DROP_AXIS
+                                                                        : SLICE_WHOLE_AXIS);
+        else if (lower_known_size(expr->type, kept) >= 0)
+            bounds[1] = builder_int(l->b, lower_known_size(expr->type, kept));
+        else
+            measure_slice(l, builder_size(l->b, tensor, i), end, bounds, expr->span);
         kept += axis->kind != SUBSCRIPT_INDEX;
     }
     return builder_apply(l->b, OP_SLICE, 0, operands, expr->span);

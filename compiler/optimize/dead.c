@@ -1,54 +1,218 @@
-// Dead code elimination. One walk from the end meets every use of a value before the value.
+// Dead code elimination. What has an effect is needed, and so is whatever a needed node uses.
+//
+// A region's parameters and results are followed one by one. So in a `fold` over a pair of which
+// only the first item is read afterwards, the second is dropped with all that computes it, even
+// though each turn passes it on to the next.
 #include "compiler/optimize/optimize.h"
 
-static void drop_in_block(Nodes *block, const Region *region);
+enum { FOLLOWED = INT32_MAX }; // a mark for what must not be followed twice
 
-// Keeps those of `values`, one for each result, whose result is used.
-static void keep_for_used_results(Nodes *values, Nodes results) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < results.count; i++)
-        if (results.items[i]->uses)
-            values->items[count++] = values->items[i];
-    values->count = count;
-}
+// A node of a block has `mark` set once it is needed. A parameter or a result has its position
+// there.
+typedef struct {
+    Arena *arena;
+    NodeList waiting; // needed, but what they need has not been looked at
+    uint32_t first_id;
+    bool keeps_source;
+} Search;
 
-static bool is_needed(const Node *node) {
-    if (node->op == IR_REGION)
-        IR_EACH (result, node->region->results)
-            if ((*result)->uses)
-                return true;
-    return node->uses || node->op == IR_WHEN || ir_is_terminator(node) || ir_has_effect(node);
-}
-
-static void keep(Node *node, const Region *region) {
-    if (node->op == IR_BREAK) {
-        keep_for_used_results(&node->operands, region->results);
-    } else if (node->op == IR_WHEN) {
-        drop_in_block(node->arm, region);
-    } else if (node->op == IR_LAMBDA) {
-        optimize_drop_dead(node->function);
-    } else if (node->op == IR_REGION) {
-        drop_in_block(&node->region->body, node->region);
-        keep_for_used_results(&node->region->results, node->region->results);
+static void need(Search *s, Node *node) {
+    if (!node->mark) {
+        node->mark = true;
+        LIST_PUSH(s->arena, &s->waiting, node);
     }
-    IR_EACH (operand, node->operands)
-        (*operand)->uses++;
 }
 
-static void drop_in_block(Nodes *block, const Region *region) {
-    uint32_t first = block->count;
-    for (uint32_t i = block->count; i-- > 0;) {
-        Node *node = block->items[i];
-        arena_read_ahead(node, ARENA_BACKWARD);
-        if (is_needed(node)) {
-            keep(node, region);
-            block->items[--first] = node;
+// A loop's carried parameter and the result at its position are kept or dropped together.
+static bool is_kept(const Region *region, uint32_t result) {
+    bool is_carried =
+        region->node && region->node->op == IR_LOOP && result < ir_carried(region).count;
+    return region->results.items[result]->uses ||
+           (is_carried && region->parameters.items[1 + result]->uses);
+}
+
+static void use(Search *s, Node *node) {
+    if (ir_is_constant(node) || node->id < s->first_id)
+        return;
+    bool is_variable = node->op == IR_PARAMETER || node->op == IR_RESULT;
+    if (node->uses++ || node->op == IR_SELF)
+        return;
+    if (!is_variable) {
+        need(s, node);
+    } else if (node->region->node) {
+        LIST_PUSH(s->arena, &s->waiting, node);
+        need(s, node->region->node);
+    }
+}
+
+static void use_all(Search *s, Nodes nodes) {
+    IR_EACH (node, nodes)
+        use(s, *node);
+}
+
+static void number(Nodes variables) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        variables.items[i]->mark = i;
+        variables.items[i]->uses = 0;
+    }
+}
+
+static void scan_block(Search *s, Nodes block, Region *region) {
+    IR_EACH (place, block) {
+        Node *node = *place;
+        arena_read_ahead(node, ARENA_FORWARD);
+        node->uses = node->mark = 0;
+        if (ir_has_region(node)) {
+            number(node->region->parameters);
+            number(node->region->results);
         }
+        if (ir_is_terminator(node))
+            LIST_PUSH(s->arena, &region->exits, node);
+        else if (ir_has_arm(node))
+            scan_block(s, *node->arm, region);
+        if (ir_is_terminator(node) || ir_has_arm(node) || ir_has_effect(node) ||
+            (s->keeps_source && node->span.end))
+            need(s, node);
     }
-    *block = (Nodes){block->items + first, block->count - first};
 }
 
-void optimize_drop_dead(Function *entry) {
-    entry->region.results.items[0]->uses = 1;
-    drop_in_block(&entry->region.body, &entry->region);
+static void scan_region(Search *s, Region *region) {
+    region->exits = (NodeList){0};
+    scan_block(s, region->body, region);
+}
+
+static void scan_function(Search *s, Function *function) {
+    number(function->region.parameters);
+    scan_region(s, &function->region);
+    LIST_EACH (exit, function->region.exits)
+        use_all(s, (*exit)->operands);
+}
+
+static void use_exits(Search *s, const Region *region, int op, uint32_t position) {
+    LIST_EACH (exit, region->exits)
+        if ((*exit)->op == op)
+            use(s, ir_operand(*exit, position));
+}
+
+// A region is scanned when it, or one of its results, first comes off the list.
+static void enter(Search *s, Node *node) {
+    if (node->mark == FOLLOWED)
+        return;
+    node->mark = FOLLOWED;
+    scan_region(s, node->region);
+    if (node->op == IR_LOOP)
+        use(s, ir_operand(node, 0));
+}
+
+// A parameter and a result that are one carried value are followed only once between them.
+static void follow_variable(Search *s, Node *variable) {
+    const Region *region = variable->region;
+    uint32_t position = variable->mark;
+    enter(s, region->node);
+    if (region->node->op == IR_REGION) {
+        if (variable->op == IR_PARAMETER)
+            use(s, ir_operand(region->node, position));
+        use_exits(s, region, variable->op == IR_PARAMETER ? IR_REPEAT : IR_BREAK, position);
+        return;
+    }
+    if (position == FOLLOWED || (variable->op == IR_PARAMETER && position-- == 0))
+        return;
+    if (position < ir_carried(region).count)
+        region->parameters.items[1 + position]->mark = region->results.items[position]->mark =
+            FOLLOWED;
+    use(s, ir_operand(region->node, 1 + position));
+    use_exits(s, region, IR_BREAK, position);
+}
+
+static void follow(Search *s, Node *node) {
+    if (node->op == IR_PARAMETER || node->op == IR_RESULT) {
+        follow_variable(s, node);
+    } else if (node->op == IR_LAMBDA) {
+        scan_function(s, node->function);
+    } else if (ir_has_region(node)) {
+        enter(s, node);
+    } else if (!ir_is_terminator(node)) {
+        use_all(s, node->operands);
+    }
+}
+
+// ---- Dropping
+
+// Keeps, of a list with `skipped` items and then one for each result, those of the kept results.
+static Nodes for_kept_results(Nodes list, uint32_t skipped, const Region *region) {
+    uint32_t count = skipped;
+    for (uint32_t i = skipped; i < list.count; i++)
+        if (is_kept(region, i - skipped))
+            list.items[count++] = list.items[i];
+    return (Nodes){list.items, count};
+}
+
+static Nodes for_used(Nodes list, Nodes variables) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list.count; i++)
+        if (variables.items[i]->uses)
+            list.items[count++] = list.items[i];
+    return (Nodes){list.items, count};
+}
+
+// A list may be shared with another node, so it is copied before anything is dropped from it.
+static Nodes unshared(Arena *arena, Nodes list) {
+    Builder b = {.arena = arena};
+    return builder_copy(&b, list.items, list.count);
+}
+
+static bool uses_all(Nodes variables) {
+    IR_EACH (variable, variables)
+        if (!(*variable)->uses)
+            return false;
+    return true;
+}
+
+static void drop_variables(Arena *arena, Node *node) {
+    Region *region = node->region;
+    if (uses_all(region->results) && (node->op == IR_LOOP || uses_all(region->parameters)))
+        return;
+    LIST_EACH (exit, region->exits) {
+        Nodes values = unshared(arena, (*exit)->operands);
+        (*exit)->operands = (*exit)->op == IR_BREAK ? for_kept_results(values, 0, region)
+                                                    : for_used(values, region->parameters);
+    }
+    Nodes operands = unshared(arena, node->operands);
+    Nodes parameters = unshared(arena, region->parameters);
+    Nodes results = for_kept_results(unshared(arena, region->results), 0, region);
+    bool is_loop = node->op == IR_LOOP;
+    node->operands =
+        is_loop ? for_kept_results(operands, 1, region) : for_used(operands, region->parameters);
+    region->parameters = is_loop ? for_kept_results(parameters, 1, region)
+                                 : for_used(parameters, region->parameters);
+    region->results = results;
+}
+
+// Returns the size of what is left, as Function counts it.
+static uint32_t drop_in_block(Arena *arena, Nodes *block) {
+    uint32_t count = 0, size = 0;
+    IR_EACH (place, *block) {
+        Node *node = *place;
+        if (!node->mark)
+            continue;
+        if (ir_has_region(node))
+            drop_variables(arena, node);
+        uint32_t inner = ir_block(node) ? drop_in_block(arena, ir_block(node)) : 0;
+        if (node->op == IR_LAMBDA)
+            node->function->size = inner;
+        size += inner + 1 + node->operands.count / 4;
+        node->mark = 0;
+        block->items[count++] = node;
+    }
+    block->count = count;
+    return size;
+}
+
+void optimize_drop_dead(Arena *arena, Function *function, bool keeps_source) {
+    Search s = {arena, .first_id = function->region.first_id, .keeps_source = keeps_source};
+    scan_function(&s, function);
+    while (s.waiting.count && !arena->exhausted)
+        follow(&s, s.waiting.items[--s.waiting.count]);
+    if (!arena->exhausted)
+        function->size = drop_in_block(arena, &function->region.body);
 }

@@ -1,15 +1,37 @@
-// The optimiser. What it returns gives the same value, or the same error, as what it was given.
+// The optimiser. What each pass leaves gives the same value, or the same error, as what it was
+// given.
 #pragma once
 
+#include "compiler/context.h"
 #include "compiler/ir/builder.h"
 
-// Builds a better program with `builder`, folding, sharing, inlining and differentiating as it
-// copies. Growth is limited to a constant plus a multiple of the program's size. The result is
-// worthless if the builder's arena is exhausted; `entry` is then still good.
-Function *optimize_rewrite(Builder *builder, Function *entry);
+typedef enum { OPTIMIZE_FOR_VM, OPTIMIZE_FOR_NATIVE } OptimizeTarget;
 
-// Drops what has no use and no effect, and leaves each node's count of `uses`.
-void optimize_drop_dead(Function *entry);
+// Runs the passes below, and returns the best program that the builder's arena had room for. That
+// may be `entry` itself.
+Function *optimize_program(Context *context, Builder *builder, Function *entry,
+                           OptimizeTarget target);
 
-// Joins chains of element-wise tensor instructions into FUSED. Needs the counts of uses.
-void optimize_fuse(Builder *builder, const Source *source, Function *entry);
+// What a rewrite does besides folding, sharing and inlining.
+enum {
+    REWRITE_INLINE_ALL = 1, // inline every call that can be, as far as the budget goes
+    REWRITE_DERIVE = 2,     // turn GRAD and IR_JVP into ordinary code
+    REWRITE_VECTORIZE = 4,  // turn loops over single floats into instructions on whole tensors
+};
+
+// Builds a better copy of the program. Growth is limited to a constant plus a multiple of the
+// program's size. The copy is worthless if the builder's arena is exhausted; `entry` is still good.
+Function *optimize_rewrite(Builder *builder, Function *entry, unsigned jobs);
+
+// The passes below change a function where it stands. If the arena runs out, it is worthless.
+
+// Drops what has no use and no effect, and leaves each node's count of `uses`. With `keeps_source`,
+// it drops only what the compiler added by itself.
+void optimize_drop_dead(Arena *arena, Function *function, bool keeps_source);
+
+// Moves what is the same in every turn of a loop to just before that loop.
+void optimize_hoist(Builder *builder, Function *function);
+
+// Makes a loop reduce its values as it goes, where it only stacked them to have them reduced. It
+// needs the counts of uses. `may_be_taped` says that some other program may differentiate this one.
+void optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped);

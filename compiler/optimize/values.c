@@ -2,7 +2,7 @@
 
 // A miss only loses a saving, so a search gives up early, and no choice of constants can slow it.
 // In a long function only the latest few thousand values are found, which keeps the table in cache.
-enum { BUCKETS = 8192, MAX_PROBES = 4, REACH = 4096, TENSOR_REACH = 12 };
+enum { BUCKETS = 8192, MAX_PROBES = 4, REACH = 4096, TENSOR_REACH = 24 };
 
 bool values_init(Values *values, Arena *arena) {
     *values = (Values){.arena = arena, .buckets = ARENA_ARRAY(arena, uint32_t, BUCKETS)};
@@ -38,7 +38,8 @@ Node *values_find_or_add(Values *values, Node *node) {
     uint32_t floor = count - values->floor > REACH ? count - REACH : values->floor;
     for (uint32_t at = *bucket, probes = 0; at > floor && probes < MAX_PROBES; probes++) {
         const ValueEntry *entry = &values->entries.items[at - 1];
-        bool is_near = at > values->tensor_floor && count - at < TENSOR_REACH;
+        bool is_near =
+            at > values->tensor_floor && count - at < TENSOR_REACH && !entry->node->is_spent;
         if (entry->hash == hash && (is_near || entry->node->kind != KIND_TENSOR) &&
             does_the_same(entry->node, node))
             return entry->node;
@@ -49,11 +50,12 @@ Node *values_find_or_add(Values *values, Node *node) {
     return node;
 }
 
-void values_rewind(Values *values, uint32_t mark) {
-    while (values->entries.count > mark) {
-        const ValueEntry *entry = &values->entries.items[--values->entries.count];
+void values_forget(Values *values, uint32_t first_id) {
+    uint32_t *count = &values->entries.count;
+    while (*count && values->entries.items[*count - 1].node->id >= first_id) {
+        const ValueEntry *entry = &values->entries.items[--*count];
         values->buckets[entry->hash % BUCKETS] = entry->older;
     }
-    if (values->tensor_floor > mark)
-        values->tensor_floor = mark;
+    if (values->tensor_floor > *count)
+        values->tensor_floor = *count;
 }

@@ -23,13 +23,10 @@ bool values_init(Values *values, Arena *arena);
 // An earlier instruction that does the same as `node`. Failing that, adds and returns `node`.
 Node *values_find_or_add(Values *values, Node *node);
 
-static inline uint32_t values_mark(const Values *values) {
-    return values->entries.count;
-}
-
 // Sharing a tensor keeps it in memory, so that is done only close by, and never across a call.
 static inline void values_forget_tensors(Values *values) {
     values->tensor_floor = values->entries.count;
 }
 
-void values_rewind(Values *values, uint32_t mark);
+// Forgets the instructions of a block that is closed. They are the ones from that id on.
+void values_forget(Values *values, uint32_t first_id);

@@ -96,7 +96,7 @@ class Terminal(BaglcCase):
         self.enter(":ty\t tru\t", "bool\r\n")
         self.enter(":load squ\t", "= 144 : int")
         self.press("ar\t\t")
-        self.expect("argmax  argmin\r\n")
+        self.expect("argmax  argmin  argsort\r\n")
         self.enter("ax([1.0, 2.0])", "= 1 : int")
 
     def test_continuation(self):

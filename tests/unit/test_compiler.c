@@ -64,12 +64,12 @@ TEST(grad_of_plain_code_is_plain_code) {
     const char *source = "let square = fn x: float -> x * x in\n"
                          "fn y -> grad (grad (fn x -> if x > 0.0 then square x else sin(x))) y";
     assert_ir_has(0, "grad", source);
-    assert_ir_has(1, "grad", "fn n -> grad (fn x -> fold(n, 1.0, fn (_, p) -> p * x)) 2.0");
+    assert_ir_has(0, "grad", "fn n -> grad (fn x -> fold(n, 1.0, fn (_, p) -> p * x)) 2.0");
 }
 
 TEST(chains_are_fused_and_transposes_absorbed) {
     const char *source = "fn m: tensor<float>[3, 3] -> exp(dot(transpose(m), m) * 2.0) + m";
-    assert_ir_has(1, "fused", source);
+    assert_code_has(1, "FUSED", source);
     assert_ir_has(0, "transpose", source);
 }
 
@@ -80,7 +80,7 @@ TEST(a_fused_chain_reports_its_earliest_failing_step) {
         buffer_printf(&source,
                       "let v = build([200], fn i -> float(i)) in sum(sqrt(%d.5 - v) + log(v))",
                       first);
-        assert_ir_has(1, "fused", buffer_text(&source).data);
+        assert_code_has(1, "FUSED", buffer_text(&source).data);
         assert_gives(buffer_text(&source), "sqrt of a negative number: -0.5");
         buffer_free(&source);
     }
@@ -89,8 +89,10 @@ TEST(a_fused_chain_reports_its_earliest_failing_step) {
 }
 
 TEST(a_tensor_being_built_is_never_shared) {
-    // Into and out of each of two loops, for INDEX_ADD, and as the result.
-    assert_code_has(6, "TAKE_LOCAL", "build([3, 4], fn (i, j) -> float(i * j))");
+    const char *source = "build([3, 4], fn (i, j) -> float(i * j % 3))";
+    assert_code_has(1, "FILL", source);
+    // Into and out of the inner loop, for INDEX_SET, into the outer loop, and as the result.
+    assert_code_has(5, "TAKE_LOCAL", source);
 }
 
 TEST(an_empty_tensor_is_built_at_once) {
@@ -105,12 +107,13 @@ TEST(a_power_varies_with_its_exponent_only_where_that_is_smooth) {
     assert_gives(text_of("grad (fn p -> pow(-2.0, p)) 2.0"), refusal);
 }
 
-TEST(many_branches_under_grad_fall_back_to_the_tape) {
+TEST(many_branches_under_grad_are_compiled) {
     Buffer source = {0};
     buffer_add_string(&source, "let f = fn x: float ->\n");
     for (int i = 0; i < 60; i++)
         buffer_add_string(&source, "let x = if x > 0.0 then x + 1.0 else x * 2.0 in\n");
     buffer_add_string(&source, "x in fold(2, 1.0, fn (_, y) -> grad f y)");
+    assert_ir_has(0, "grad", buffer_text(&source).data);
     assert_gives(buffer_text(&source), "1.0");
     buffer_free(&source);
 }
@@ -169,7 +172,7 @@ int main(void) {
         cmocka_unit_test(a_tensor_being_built_is_never_shared),
         cmocka_unit_test(an_empty_tensor_is_built_at_once),
         cmocka_unit_test(a_power_varies_with_its_exponent_only_where_that_is_smooth),
-        cmocka_unit_test(many_branches_under_grad_fall_back_to_the_tape),
+        cmocka_unit_test(many_branches_under_grad_are_compiled),
         cmocka_unit_test(inlining_that_would_explode_stops),
         cmocka_unit_test(memory_may_run_out_anywhere),
     };

@@ -1,8 +1,11 @@
+// Joins chains of element-wise instructions on tensors into one FUSED, which reads and writes
+// memory once. `exp(a * b) + c` becomes one instruction with three inputs and three steps.
+//
 // A group grows backwards from its last instruction, taking in each producer that nothing else
 // uses. That delays the producer, so one that may fail is not moved past another that may.
 #include "bytecode/fusion.h"
 #include "bytecode/scalar.h"
-#include "compiler/optimize/optimize.h"
+#include "compiler/emit/emit.h"
 
 enum { MAX_REACH = 128 }; // how far back a producer may stand
 
@@ -12,10 +15,24 @@ typedef struct {
     Node *inputs[FUSION_MAX_INPUTS + 2];
     uint32_t reads[FUSION_MAX_INPUTS + 2];
     uint32_t step_count, input_count;
+    const Node *failing; // the first step to be taken that may fail
 } Group;
 
 static bool is_fusable(const Node *node) {
     return node->kind == KIND_TENSOR && scalar_is_elementwise(node->op);
+}
+
+static bool may_fail(const Node *node) {
+    return opcode_table[node->op].traits & OPCODE_FAILS && !node->is_safe;
+}
+
+// Each step has its own place in the source, but the calls that led there are the whole group's.
+static bool has_same_calls(const Group *group, const Node *node) {
+    if (!group->failing || !may_fail(node))
+        return true;
+    Span ours[IR_MAX_CALLS], its[IR_MAX_CALLS];
+    uint32_t count = ir_list_calls(group->failing->calls, ours);
+    return count == ir_list_calls(node->calls, its) && !memcmp(ours, its, count * sizeof *its);
 }
 
 // `input_count` if it is not one.
@@ -28,6 +45,8 @@ static uint32_t find_input(const Group *group, const Node *node) {
 
 static void add_step(Group *group, Node *node) {
     group->steps[group->step_count++] = node;
+    if (!group->failing && may_fail(node))
+        group->failing = node;
     IR_EACH (operand, node->operands) {
         uint32_t i = find_input(group, *operand);
         if (i == group->input_count) {
@@ -41,7 +60,7 @@ static void add_step(Group *group, Node *node) {
 static bool take_in(Group *group, Node *node) {
     uint32_t i = is_fusable(node) ? find_input(group, node) : group->input_count;
     if (i == group->input_count || group->reads[i] != node->uses ||
-        group->step_count == FUSION_MAX_STEPS)
+        group->step_count == FUSION_MAX_STEPS || !has_same_calls(group, node))
         return false;
     Group grown = *group;
     grown.input_count--;
@@ -69,6 +88,8 @@ static void grow(Group *group, Nodes before) {
         Node **node = &before.items[before.count - back];
         if (!*node)
             continue;
+        if (ir_is_update(*node)) // it may overwrite an input, which a later read would have it copy
+            return;
         bool has_effect = (*node)->op == IR_WHEN || ir_has_effect(*node);
         if (!(has_effect && passed_effect) && take_in(group, *node)) {
             *node = NULL;
@@ -102,6 +123,9 @@ static void rewrite_as_fused(Builder *b, const Source *source, const Group *grou
     Buffer bytes = {0};
     fusion_write(&bytes, &fusion);
     Node *fused = group->steps[0];
+    fused->calls = group->failing ? group->failing->calls : fused->calls;
+    fused->is_safe = !group->failing;
+    fused->is_replay = false;
     fused->op = OP_FUSED;
     fused->operands = builder_copy(b, group->inputs, group->input_count);
     builder_set_payload(b, fused, &bytes);
@@ -110,12 +134,8 @@ static void rewrite_as_fused(Builder *b, const Source *source, const Group *grou
 static void fuse_block(Builder *b, const Source *source, Nodes *block);
 
 static void fuse_node(Builder *b, const Source *source, Node *node, Nodes before) {
-    if (node->op == IR_WHEN) {
-        fuse_block(b, source, node->arm);
-    } else if (node->op == IR_REGION) {
-        fuse_block(b, source, &node->region->body);
-    } else if (node->op == IR_LAMBDA) {
-        optimize_fuse(b, source, node->function);
+    if (ir_block(node)) {
+        fuse_block(b, source, ir_block(node));
     } else if (is_fusable(node)) {
         Group group = {0};
         add_step(&group, node);
@@ -138,6 +158,6 @@ static void fuse_block(Builder *b, const Source *source, Nodes *block) {
     *block = (Nodes){block->items + first, block->count - first};
 }
 
-void optimize_fuse(Builder *builder, const Source *source, Function *entry) {
+void emit_fuse(Builder *builder, const Source *source, Function *entry) {
     fuse_block(builder, source, &entry->region.body);
 }

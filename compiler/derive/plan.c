@@ -1,0 +1,136 @@
+// Decides which wanted nodes are left to the VM's tape. Those are the calls that could not be
+// inlined, and the closures and tuples around them. In
+//
+//     grad (fn v -> sum(build([n], fn i -> 2.0 * power(v[i], 3))))
+//
+// with a recursive `power`, the loop is compiled, and each turn tapes only that one call.
+//
+// In each block, everything from the first such node to the last is taped as one stretch, whose
+// inputs must be floats and tensors. Where that cannot be done, or would be slow, the region around
+// the block is taped as a whole, as one node of the block that it stands in.
+#include "compiler/derive/deriver.h"
+
+enum { SMALL_TENSOR = 256 };
+
+// What the nodes that are compiled call for.
+typedef struct {
+    bool needs_preparing, needs_gates, needs_tape, has_loop;
+} Needs;
+
+static void merge(Needs *needs, Needs more) {
+    needs->needs_preparing |= more.needs_preparing;
+    needs->needs_gates |= more.needs_gates;
+    needs->needs_tape |= more.needs_tape;
+    needs->has_loop |= more.has_loop;
+}
+
+bool deriver_needs_gate(Deriver *d, const Node *node, uint32_t operand) {
+    return node->op < OPCODE_COUNT && deriver_may_rest(d, ir_operand(node, operand)) &&
+           derivative_traits(node->op, operand) & DERIVATIVE_MAY_FAIL;
+}
+
+static bool plan_instruction(Deriver *d, const Node *node, Needs *needs) {
+    for (uint32_t i = 0; i < node->operands.count; i++) {
+        if (!deriver_needs_gate(d, node, i))
+            continue;
+        if (deriver_fact(d, ir_operand(node, i))->traits & VALUE_IS_HIDDEN)
+            return false;
+        needs->needs_gates = true;
+    }
+    return !deriver_is_opaque(node);
+}
+
+static bool reads_table(Deriver *d, Nodes block, bool counts_own) {
+    IR_EACH (place, block) {
+        const Node *node = *place;
+        if (ir_block(node) ? reads_table(d, *ir_block(node), true)
+                           : counts_own && deriver_reads_part(node) &&
+                                 deriver_fact(d, ir_operand(node, 0))->traits & VALUE_IS_TABLE)
+            return true;
+    }
+    return false;
+}
+
+// Reverse mode saves a loop's state in tensors. For a table it saves only what the loop's own block
+// reads, so a read from deeper inside would cost a whole copy for each turn.
+static bool can_save(Deriver *d, const Node *node) {
+    const Region *region = node->region;
+    bool has_table = false;
+    IR_EACH (parameter, region->parameters) {
+        if ((*parameter)->kind == KIND_ANY || (*parameter)->rank == SHAPE_MAX_RANK)
+            return false;
+        has_table |= deriver_fact(d, *parameter)->traits & VALUE_IS_TABLE;
+    }
+    return !(node->op == IR_LOOP && has_table && reads_table(d, region->body, false));
+}
+
+static bool plan_block(Deriver *d, Nodes block, bool is_in_loop, Needs *needs);
+
+static bool plan_region(Deriver *d, const Node *node, bool is_in_loop, Needs *needs) {
+    const Region *region = node->region;
+    IR_EACH (result, region->results)
+        if ((*result)->kind == KIND_ANY && deriver_wants(d, *result))
+            return false;
+    bool is_loop = region->repeats || region->parameters.count;
+    needs->has_loop |= is_loop;
+    needs->needs_preparing |= is_loop && node->op == IR_REGION;
+    return !(is_loop && node->op == IR_REGION && d->is_prepared) && can_save(d, node) &&
+           plan_block(d, region->body, is_in_loop || is_loop, needs);
+}
+
+// The tape takes every input to vary, and gives each a whole gradient however little of it is read.
+static bool can_tape(Deriver *d, Nodes stretch, bool is_in_loop) {
+    IR_EACH (node, stretch)
+        if (ir_has_arm(*node))
+            return false;
+    Nodes inputs = deriver_inputs(d, stretch);
+    IR_EACH (input, inputs) {
+        int64_t count = ir_known_count(*input);
+        bool is_costly =
+            is_in_loop && (count < 0 || count > SMALL_TENSOR) && (*input)->op != OP_SLICE;
+        if (!ir_is_number(*input) || deriver_may_rest(d, *input) || is_costly)
+            return false;
+    }
+    return true;
+}
+
+// False if the region that the block belongs to must be taped as a whole.
+static bool plan_block(Deriver *d, Nodes block, bool is_in_loop, Needs *needs) {
+    uint32_t first = 0, end = 0;
+    Needs since_taped = {0};
+    for (uint32_t i = 0; i < block.count; i++) {
+        Node *node = block.items[i];
+        Needs own = {.needs_preparing = node->op == IR_TRY};
+        bool compiles = true;
+        if (ir_has_arm(node)) {
+            if ((node->op == IR_TRY && d->is_prepared) ||
+                !plan_block(d, *node->arm, is_in_loop, &own))
+                return false;
+        } else if (deriver_wants_node(d, node)) {
+            compiles = ir_has_region(node) ? plan_region(d, node, is_in_loop, &own)
+                                           : plan_instruction(d, node, &own);
+        }
+        if (compiles) {
+            merge(end ? &since_taped : needs, own);
+        } else {
+            first = end ? first : i;
+            end = i + 1;
+            since_taped = (Needs){.needs_tape = true};
+        }
+    }
+    merge(needs, since_taped);
+    Nodes stretch = ir_range(block, first, end);
+    IR_EACH (node, stretch)
+        deriver_fact(d, *node)->is_taped = true;
+    return can_tape(d, stretch, is_in_loop);
+}
+
+bool deriver_plan(Deriver *d) {
+    Needs needs = {0};
+    bool compiles = plan_block(d, d->function->region.body, false, &needs);
+    d->needs_preparing = needs.needs_preparing;
+    d->needs_gates = needs.needs_gates;
+    d->needs_tape = needs.needs_tape;
+    d->has_loop = needs.has_loop;
+    return compiles && !d->has_failed;
+}

@@ -1,0 +1,199 @@
+// Joins a reduction to the loop that stacks its operand, so that the stack is never made:
+//
+//     %9 = for %5 below %n, stack %4 { ...; break %7 }      %9 = for %5 below %n, sum 0.0 { ... }
+//     %10 = sum %9
+//
+// If the rows are tensors, each is first reduced inside the loop. Where a row is an inner loop's
+// stack, that reduction is joined in its turn, so a `build` of any rank stores nothing.
+//
+// The reduction's own node stays as `%9 + -0.0`, which the next rewrite removes.
+#include <math.h>
+
+#include "compiler/optimize/optimize.h"
+
+// A stack that is to be reduced has the reduction as its `image`.
+typedef struct {
+    Builder *b;
+    bool joins_extremes;
+} Joiner;
+
+static bool is_extreme(const Node *reduction) {
+    return reduction->op == OP_MAX || reduction->op == OP_MIN;
+}
+
+static Node *start_of(const Node *result) {
+    return ir_operand(result->region->node, 1 + ir_position(result));
+}
+
+static Node *row_of(const Node *result) {
+    return ir_operand(ir_last(result->region->body), ir_position(result));
+}
+
+static bool is_lone_stack(const Node *node) {
+    return node->op == IR_RESULT && node->gather == GATHER_STACK && node->uses == 1 &&
+           start_of(node)->op == OP_FILL;
+}
+
+// Whether a turn could take the extreme of this row without failing.
+static bool has_extreme(const Node *row) {
+    return ir_known_count(row) > 0 || (is_lone_stack(row) && has_extreme(row_of(row)));
+}
+
+// The stack that a node reduces, or NULL. A reduction of everything is blind to a RESHAPE.
+static Node *reduced_stack(const Joiner *j, const Node *node) {
+    if (node->op != OP_SUM && node->op != OP_MEAN && !(is_extreme(node) && j->joins_extremes))
+        return NULL;
+    Node *stack = ir_operand(node, 0);
+    if (stack->op == OP_RESHAPE && stack->is_safe && stack->uses == 1 && node->rank == 0)
+        stack = ir_operand(stack, 0);
+    return is_lone_stack(stack) && (!is_extreme(node) || has_extreme(row_of(stack))) ? stack : NULL;
+}
+
+static void find_in_block(const Joiner *j, Nodes block) {
+    IR_EACH (place, block) {
+        Node *node = *place;
+        IR_EACH (value, ir_definitions(place))
+            (*value)->image = NULL;
+        if (ir_block(node))
+            find_in_block(j, *ir_block(node));
+        else if (reduced_stack(j, node))
+            reduced_stack(j, node)->image = node;
+    }
+}
+
+static bool is_reduced(const Node *reduction, uint32_t axis) {
+    return reduction->rank == 0 || (uint32_t)reduction->number == axis;
+}
+
+// What the reduced stack starts from. The sizes are those of the stack that it replaces.
+static Node *new_start(Builder *b, const Node *reduction, Nodes sizes) {
+    Nodes kept = {builder_nodes(b, sizes.count).items, 0};
+    for (uint32_t axis = 0; axis < sizes.count; axis++)
+        if (!is_reduced(reduction, axis))
+            kept.items[kept.count++] = sizes.items[axis];
+    double neutral = !is_reduced(reduction, 0) ? 0
+                     : reduction->op == OP_MAX ? -INFINITY
+                     : reduction->op == OP_MIN ? INFINITY
+                                               : 0;
+    return builder_with_sizes(b, OP_FILL, builder_float(b, neutral), kept, reduction->span);
+}
+
+// Changes one result of a loop. The reduction keeps the old start as a second operand, for its
+// sizes.
+static void join(Builder *b, Node *result) {
+    Node *reduction = result->image, *loop = result->region->node;
+    uint32_t position = ir_position(result);
+    Node *old = start_of(result);
+    Node *start = new_start(b, reduction, ir_range(old->operands, 1, old->operands.count));
+    loop->operands.items[1 + position] = start;
+    if (ir_operand(reduction, 0)->op == OP_RESHAPE)
+        ir_operand(reduction, 0)->operands.items[0] = old;
+    reduction->operands = BUILDER_NODES(b, result, old);
+    if (is_reduced(reduction, 0))
+        result->gather = reduction->op == OP_MAX   ? GATHER_MAX
+                         : reduction->op == OP_MIN ? GATHER_MIN
+                                                   : GATHER_SUM;
+    result->is_replay = false;
+    result->kind = start->kind;
+    result->rank = start->rank;
+    result->sizes = start->sizes;
+}
+
+// Puts the reduction of a row at the end of its loop's body.
+static void reduce_row(const Joiner *j, Node *result) {
+    Builder *b = j->b;
+    const Node *whole = result->image;
+    Region *region = result->region;
+    Node *row = row_of(result), *last = ir_last(region->body);
+    if (row->rank == 0 || (whole->rank && whole->number == 0))
+        return;
+    Node *part =
+        builder_node(b, is_extreme(whole) ? whole->op : OP_SUM, BUILDER_NODES(b, row), whole->span);
+    part->number = whole->rank ? whole->number - 1 : AXIS_ALL;
+    part->rank = whole->rank ? row->rank - 1 : 0;
+    part->kind = part->rank ? KIND_TENSOR : KIND_FLOAT;
+    part->is_replay = true;
+    part->calls = whole->calls;
+    last->operands.items[ir_position(result)] = part;
+    region->body = builder_join(b, ir_range(region->body, 0, region->body.count - 1),
+                                BUILDER_NODES(b, part, last));
+    // A row from outside the loop belongs to a loop that has been passed already, and so is marked.
+    if (reduced_stack(j, part) == row && !row->region->node->mark)
+        row->image = part;
+}
+
+// An empty stack must still fail here. It does so by reducing at most one element in its place.
+static void check_not_empty(Builder *b, const Node *reduction, Nodes sizes) {
+    Nodes least = builder_nodes(b, sizes.count);
+    for (uint32_t axis = 0; axis < least.count; axis++)
+        least.items[axis] = ir_bounds(sizes.items[axis]).low > 0
+                                ? builder_int(b, 1)
+                                : BUILDER_APPLY(b, OP_IMIN, 0, reduction->span, sizes.items[axis],
+                                                builder_int(b, 1));
+    Node *sample = builder_with_sizes(b, OP_FILL, builder_float(b, 0), least, reduction->span);
+    b->origin.calls = reduction->calls;
+    BUILDER_APPLY(b, reduction->op, reduction->rank ? reduction->number : AXIS_ALL, reduction->span,
+                  sample);
+    b->origin.calls = NULL;
+}
+
+static void finish(Builder *b, Node *reduction) {
+    const Node *old = ir_operand(reduction, 1);
+    Nodes sizes = ir_range(old->operands, 1, old->operands.count);
+    if (ir_has_effect(reduction))
+        check_not_empty(b, reduction, sizes);
+    Node *other = builder_float(b, reduction->op == OP_MEAN ? 1.0 : -0.0);
+    for (uint32_t axis = 0; reduction->op == OP_MEAN && axis < sizes.count; axis++)
+        if (is_reduced(reduction, axis))
+            other =
+                BUILDER_APPLY(b, OP_TMUL, 0, reduction->span, other,
+                              BUILDER_APPLY(b, OP_TO_FLOAT, 0, reduction->span, sizes.items[axis]));
+    reduction->op = reduction->op == OP_MEAN ? OP_TDIV : OP_TADD;
+    reduction->operands.items[1] = other;
+    reduction->number = 0;
+    reduction->is_safe = true;
+}
+
+static bool is_joined(const Node *node) {
+    return node->operands.count == 2 &&
+           (node->op == OP_SUM || node->op == OP_MEAN || is_extreme(node));
+}
+
+static void join_in_block(const Joiner *j, Nodes *block, Function *function) {
+    Builder *b = j->b;
+    Scope scope;
+    builder_open_block(b, &scope, &function->region, function);
+    for (uint32_t i = 0; i < block->count && !b->arena->exhausted; i++) {
+        Node *node = block->items[i];
+        IR_EACH (result, node->op == IR_LOOP ? node->region->results : (Nodes){0}) {
+            if ((*result)->image && !b->arena->exhausted) {
+                reduce_row(j, *result);
+                join(b, *result);
+            }
+        }
+        if (ir_block(node))
+            join_in_block(j, ir_block(node), function);
+        else if (is_joined(node))
+            finish(b, node);
+        node->mark = node->op == IR_LOOP;
+        builder_keep(b, node);
+    }
+    *block = builder_close_block(b);
+}
+
+static bool uses_tape(Nodes block) {
+    IR_EACH (node, block)
+        if ((*node)->op == OP_GRAD || (*node)->op == IR_JVP ||
+            (ir_block(*node) && uses_tape(*ir_block(*node))))
+            return true;
+    return false;
+}
+
+// On the tape, a running extreme would share a gradient among ties differently from a whole one.
+void optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped) {
+    Joiner j = {builder, .joins_extremes = !may_be_taped && !uses_tape(function->region.body)};
+    builder->origin = (Origin){0};
+    builder->first_id = builder->node_count;
+    find_in_block(&j, function->region.body);
+    join_in_block(&j, &function->region.body, &(Function){0});
+}
