@@ -1,7 +1,8 @@
 // Runs .baglc files. This is the only header of the VM that other parts include.
 //
 // No file, and no argument, can make the VM touch memory that is not its own. It does no I/O and
-// keeps no global state; the only system calls under it are malloc's and the BLAS library's.
+// the only system calls under it are those that get and return memory. One thread may use it at a
+// time, because the BLAS library's buffer belongs to the whole process.
 #pragma once
 
 #include <signal.h>

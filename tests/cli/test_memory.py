@@ -7,7 +7,7 @@ import unittest
 from harness import BAGLC, BaglcCase
 
 MB = 1 << 20
-FIXED_MB = 24  # the program itself, and what the heap keeps beside its limit
+FIXED_MB = 32  # the program, the buffer of BLAS, and what the heap keeps beside its limit
 IS_SANITIZED = b"__asan_init" in BAGLC.read_bytes() or b"__tsan_init" in BAGLC.read_bytes()
 
 # `chain(n, make)` is a function that holds n tensors.
@@ -38,6 +38,13 @@ class Memory(BaglcCase):
         """Runs `setup`, which binds the float x, and then needs 38 MB of a limit of 64."""
         source = f"{setup}\nlet t = uniform(int(x), [4750000]) in t[int(x) % 7] + max(t) > 0.0"
         self.assert_prints(["--memory-mb", "64", "-e", source], "true\n")
+
+    def assert_stays_within_limit(self, source):
+        command = [BAGLC, "--memory-mb", "64", "-e", source]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+            self.assertEqual(run.stdout.read(), b"true\n")
+            resident_mb = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
+        self.assertLessEqual(resident_mb, 1.25 * 64 + FIXED_MB)
 
     def test_a_recursion_that_has_returned_is_not_charged(self):
         self.assert_leaves_room(
@@ -73,11 +80,7 @@ class Memory(BaglcCase):
         }
         for name, phases in programs.items():
             with self.subTest(name):
-                command = [BAGLC, "--memory-mb", "64", "-e", keeps_small_among_large(phases)]
-                with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
-                    self.assertEqual(run.stdout.read(), b"true\n")
-                    resident_mb = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
-                self.assertLessEqual(resident_mb, 1.25 * 64 + FIXED_MB)
+                self.assert_stays_within_limit(keeps_small_among_large(phases))
 
     @unittest.skipIf(IS_SANITIZED, "a sanitizer reserves terabytes of address space")
     def test_linear_algebra_needs_no_room_for_the_buffer_of_blas(self):

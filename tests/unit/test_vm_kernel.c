@@ -224,6 +224,15 @@ TEST(products_match_plain_loops) {
     }
 }
 
+TEST(a_tall_product_has_all_its_bands) {
+    enum { ROWS = 4100 };
+    double *x = numbers(ROWS * 2), *y = (double[]){0, 1, 1, 0};
+    double *out = product(x, y, ROWS, 2, 2, 0);
+    double *flipped = product(x, y, ROWS, 2, 2, KERNEL_TRANSPOSE_LEFT);
+    for (size_t i = 0; i < ROWS; i++)
+        assert_true(out[2 * i] == x[2 * i + 1] && flipped[2 * i] == x[ROWS + i]);
+}
+
 TEST(a_zero_wins_only_on_request) {
     double x[] = {0, 2}, y[] = {INFINITY, NAN, 3, NAN};
     double *out = product(x, y, 1, 2, 2, KERNEL_ZERO_WINS);
@@ -295,6 +304,7 @@ int main(void) {
         CASE(a_seed_gives_the_same_bits_everywhere),
         CASE(every_order_of_four_axes),
         CASE(products_match_plain_loops),
+        CASE(a_tall_product_has_all_its_bands),
         CASE(a_zero_wins_only_on_request),
         CASE(solutions_satisfy_their_systems),
         CASE(singular_means_singular_at_any_scale),

@@ -9,6 +9,7 @@
 // A product with an inner axis longer than LONG_AXIS, and with few results, is added up from the
 // products of short runs, for the reason that sum.c gives.
 enum { LONG_AXIS = 4096, RUN = 256, FEW_RESULTS = 1024 };
+enum { TINY_AXIS = 6, TINY_RESULTS = 16 };
 
 // An operand as the product reads it. One of the two strides is 1.
 typedef struct {
@@ -78,15 +79,24 @@ static int leading_stride(const Matrix *x) {
     return (int)(is_row_major(x) ? x->row_stride : x->column_stride);
 }
 
-static void multiply_by_blas(double *out, const Matrix *x, const Matrix *y) {
-    int rows = (int)x->rows, inner = (int)x->columns, columns = (int)y->columns;
-    if (rows > 1) {
+// OpenBLAS copies a slice of each row of x into its buffer, which no limit of ours counts. Giving
+// it BAND rows at a time keeps that to 6 MB, where it could be 128.
+static void multiply_matrices_by_blas(double *out, const Matrix *x, const Matrix *y) {
+    enum { BAND = 2048 };
+    for (size_t top = 0; top < x->rows; top += BAND)
         cblas_dgemm(CblasRowMajor, is_row_major(x) ? CblasNoTrans : CblasTrans,
-                    is_row_major(y) ? CblasNoTrans : CblasTrans, rows, columns, inner, 1,
-                    x->elements, leading_stride(x), y->elements, leading_stride(y), 0, out,
-                    columns);
+                    is_row_major(y) ? CblasNoTrans : CblasTrans, (int)smaller(BAND, x->rows - top),
+                    (int)y->columns, (int)x->columns, 1, x->elements + top * x->row_stride,
+                    leading_stride(x), y->elements, leading_stride(y), 0, out + top * y->columns,
+                    (int)y->columns);
+}
+
+static void multiply_by_blas(double *out, const Matrix *x, const Matrix *y) {
+    if (x->rows > 1) {
+        multiply_matrices_by_blas(out, x, y);
         return;
     }
+    int inner = (int)x->columns, columns = (int)y->columns;
     // dgemv is asked to add, since some versions scale what is there by 0 and so keep a NaN.
     memset(out, 0, y->columns * sizeof(double));
     cblas_dgemv(is_row_major(y) ? CblasRowMajor : CblasColMajor, CblasTrans, inner, columns, 1,
@@ -155,10 +165,9 @@ static void let_zeros_win(double *out, const Matrix *x, const Matrix *y) {
     }
 }
 
-void kernel_product(double *out, const double *x, const double *y, size_t rows, size_t inner,
-                    size_t columns, unsigned flags) {
-    if (rows == 0 || columns == 0)
-        return;
+static __attribute__((noinline)) void multiply_any(double *out, const double *x, const double *y,
+                                                   size_t rows, size_t inner, size_t columns,
+                                                   unsigned flags) {
     Matrix left = matrix_of(x, rows, inner, flags & KERNEL_TRANSPOSE_LEFT);
     Matrix right = matrix_of(y, inner, columns, flags & KERNEL_TRANSPOSE_RIGHT);
     // A column is stored as a row is, and rows are what the loops are good at.
@@ -179,4 +188,34 @@ void kernel_product(double *out, const double *x, const double *y, size_t rows, 
         multiply(out, &left, &right);
     if (flags & KERNEL_ZERO_WINS && has_nan(out, rows * columns))
         let_zeros_win(out, &left, &right);
+}
+
+// Choosing a method would cost a tiny product more than its arithmetic does. This adds in the same
+// order as multiply_by_hand. It returns false if a result is NaN.
+KERNEL_INLINE bool multiply_tiny(double *restrict out, Matrix x, Matrix y) {
+    bool are_numbers = true;
+    for (size_t i = 0; i < x.rows; i++) {
+        for (size_t j = 0; j < y.columns; j++) {
+            double total = 0;
+#pragma GCC unroll TINY_AXIS
+            for (size_t k = 0; k < TINY_AXIS; k++) {
+                total += at(&x, i, k) * at(&y, k, j);
+                if (k + 1 == y.rows)
+                    break;
+            }
+            *out++ = total;
+            are_numbers &= !isnan(total);
+        }
+    }
+    return are_numbers;
+}
+
+void kernel_product(double *out, const double *x, const double *y, size_t rows, size_t inner,
+                    size_t columns, unsigned flags) {
+    if (rows == 0 || columns == 0)
+        return;
+    bool is_tiny = inner >= 2 && inner <= TINY_AXIS && rows * columns <= TINY_RESULTS;
+    if (!is_tiny || !multiply_tiny(out, matrix_of(x, rows, inner, flags & KERNEL_TRANSPOSE_LEFT),
+                                   matrix_of(y, inner, columns, flags & KERNEL_TRANSPOSE_RIGHT)))
+        multiply_any(out, x, y, rows, inner, columns, flags);
 }
