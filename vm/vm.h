@@ -2,7 +2,7 @@
 //
 // No file, and no argument, can make the VM touch memory that is not its own. It does no I/O and
 // the only system calls under it are those that get and return memory. One thread may use it at a
-// time, because the BLAS library's buffer belongs to the whole process.
+// time, because the BLAS library's buffer, and the count of freed memory, belong to the process.
 #pragma once
 
 #include <signal.h>

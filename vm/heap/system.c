@@ -13,7 +13,7 @@
 // small for what comes later is never reused, and malloc does not say how much it keeps. So we
 // count all that was freed since malloc last returned its pages. The count outlasts a heap, as they
 // do.
-static _Thread_local size_t freed_bytes;
+static size_t freed_bytes;
 
 enum { LEAST_BYTES_TO_RETURN = 4 << 20 };
 
