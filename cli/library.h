@@ -11,6 +11,6 @@ typedef struct {
 
 // A CompilerReadLibrary, whose host is a LibraryReader. A library's name is its real path, which
 // is shown from the working directory if the library is inside that.
-const char *library_read(void *reader, Text importer, Text path, SourceFile *library);
+const char *library_read(void *host, Text importer, Text path, SourceFile *library);
 
 void library_reader_free(LibraryReader *reader);

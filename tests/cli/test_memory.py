@@ -23,20 +23,21 @@ def tensor(size):
 
 def keeps_small_among_large(phases):
     """Each phase makes large and small tensors by turns, and then drops the large ones."""
-    lines = ["let k = fn z: int -> 0.0 in"]
+    lines = ["let k = fn z: int -> 0.0 in let x = 0.0 in"]
     for count, large, small in phases:
-        lines.append(f"""let k = (fn k ->
-          let (d, k) = fold({count}, (fn z: int -> 0.0, k), fn (i, (d, k)) ->
-            let a = {tensor(large)} in let b = {tensor(small)} in
-            (fn z: int -> a[z] + d z, fn z: int -> b[z] + k z)) in
-          if d 0 > 0.0 then k else d) k in""")
-    return "\n".join(lines) + "\nk 0 > 0.0"
+        lines.append(f"""
+            let (d, k) = fold({count}, (fn z: int -> x, k), fn (i, (d, k)) ->
+              let a = {tensor(large)} in let b = {tensor(small)} in
+              (fn z: int -> a[z] + d z, fn z: int -> b[z] + k z)) in
+            let x = d 0 in""")
+    return "\n".join(lines) + "\nx + k 0 > 0.0"
 
 
 class Memory(BaglcCase):
-    def assert_leaves_room(self, setup):
+    def assert_leaves_room(self, setup, check="true"):
         """Runs `setup`, which binds the float x, and then needs 38 MB of a limit of 64."""
-        source = f"{setup}\nlet t = uniform(int(x), [4750000]) in t[int(x) % 7] + max(t) > 0.0"
+        source = f"""{setup}
+            let t = uniform(int(x), [4750000]) in t[int(x) % 7] + max(t) > 0.0 && {check}"""
         self.assert_prints(["--memory-mb", "64", "-e", source], "true\n")
 
     def assert_stays_within_limit(self, source):
@@ -69,6 +70,17 @@ class Memory(BaglcCase):
         phases = (f"let x = x + chain({30 * MB // (8 * size + 160)}, fn i -> {tensor(size)}) 0 in"
                   for size in (4, 12, 30, 60, 100, 300, 1000, 3000))
         self.assert_leaves_room(CHAINS + "let x = 0.0 in\n" + "\n".join(phases))
+
+    def test_a_few_survivors_do_not_keep_the_rest_charged(self):
+        for count, size, period in (5000, 1000, 10), (150000, 12, 200):
+            self.assert_leaves_room(f"""
+                let zero = fn z: int -> 0.0 in
+                let (d, k) = fold({count}, (zero, zero), fn (i, (d, k)) ->
+                  let t = {tensor(size)} in
+                  if i % {period} == 0 then (d, fn z: int -> t[z] + k z)
+                  else (fn z: int -> t[z] + d z, k)) in
+                let kept = k 1 in
+                let x = d 0 in""", "k 1 == kept")
 
     @unittest.skipIf(IS_SANITIZED, "a sanitizer holds memory of its own")
     def test_holes_do_not_stay_resident(self):

@@ -9,4 +9,6 @@ void cells_free(Heap *heap, HeapCell *cell, size_t size);
 
 // Frees every slab whose cells are all free.
 void cells_sweep(Heap *heap);
+// Gives back the pages of other slabs that hold only free cells.
+void cells_release_pages(Heap *heap);
 void cells_destroy(Heap *heap);

@@ -72,6 +72,8 @@ static bool make_room(Heap *heap, size_t size) {
         heap->relieve(heap);
     if (size > room_in(heap))
         cells_sweep(heap);
+    if (size > room_in(heap))
+        cells_release_pages(heap);
     return size <= room_in(heap);
 }
 

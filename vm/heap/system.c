@@ -7,6 +7,7 @@
 #ifndef __wasi__
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 // malloc keeps the pages of what is freed, which makes their reuse cheap. But a hole that is too
@@ -43,6 +44,11 @@ void system_limit_freed(size_t allowance) {
 #ifdef __wasi__
 // WebAssembly has no mappings. Its realloc shrinks a block by splitting it where it lies.
 
+bool system_release_pages(__attribute__((unused)) void *start,
+                          __attribute__((unused)) size_t size) {
+    return false;
+}
+
 void *system_grow_array(void *array, __attribute__((unused)) size_t size, size_t new_size) {
     return realloc(array, new_size);
 }
@@ -58,6 +64,11 @@ void system_free_array(void *array, size_t size) {
 }
 
 #else
+// With larger pages than ours, madvise would round the size up and wipe cells that are in use.
+bool system_release_pages(void *start, size_t size) {
+    return getpagesize() == SYSTEM_PAGE && madvise(start, size, MADV_DONTNEED) == 0;
+}
+
 // A large array is a mapping of its own. realloc might copy it, and so hold it twice for a moment.
 
 void *system_grow_array(void *array, size_t size, size_t new_size) {

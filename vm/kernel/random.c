@@ -104,6 +104,7 @@ KERNEL_VECTORISED static void make_normal(double *restrict firsts, double *restr
     }
 }
 
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot see that the pairs cover `count`
 KERNEL_VECTORISED static void interleave(double *restrict out, const double *firsts,
                                          const double *seconds, size_t count) {
     for (size_t i = 0; i < count / 2; i++) {
@@ -113,6 +114,7 @@ KERNEL_VECTORISED static void interleave(double *restrict out, const double *fir
     if (count % 2)
         out[count - 1] = firsts[count / 2];
 }
+// NOLINTEND(clang-analyzer-core.uninitialized.Assign)
 
 static void fill(double *out, size_t count, int64_t seed, Stream stream) {
     for (size_t done = 0; done < count; done += 2 * PAIRS) {
