@@ -75,7 +75,7 @@ BAGL_LDFLAGS = -pthread -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-
 VM_CFLAGS = -O3 -fopenmp-simd -fno-trapping-math
 
 # Names the compiler that made a cached program, so that a new compiler never reuses an old one's.
-BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode value base -type f \
+BUILD_ID_SOURCES = $(sort $(shell find compiler bytecode value base api/program.c -type f \
     \( -name '*.[ch]' -o -name '*.def' -o -name '*.cpp' \))) $(wildcard std/*.bagl)
 BUILD_ID = $(shell cat $(BUILD_ID_SOURCES) | sha256sum | cut -c1-16)
 

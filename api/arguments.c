@@ -6,7 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/json.h"
 #include "value/datum.h"
 
 // What is known of one variable.
@@ -52,27 +51,27 @@ static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void describe(Buffer *out, const json_t *value) {
-    switch (json_typeof(value)) {
-    case JSON_OBJECT: buffer_add_string(out, "an object"); break;
-    case JSON_ARRAY: buffer_printf(out, "an array of length %zu", json_array_size(value)); break;
-    case JSON_STRING: buffer_add_string(out, "a string"); break;
-    case JSON_INTEGER: buffer_add_string(out, "an int"); break;
-    case JSON_REAL: buffer_add_string(out, "a float"); break;
-    case JSON_TRUE:
-    case JSON_FALSE: buffer_add_string(out, "a bool"); break;
-    case JSON_NULL: buffer_add_string(out, "null"); break;
+static void describe(Buffer *out, const Json *value) {
+    switch (value->kind) {
+    case JSON_KIND_OBJECT: buffer_add_string(out, "an object"); break;
+    case JSON_KIND_ARRAY: buffer_printf(out, "an array of length %zu", json_length(value)); break;
+    case JSON_KIND_STRING: buffer_add_string(out, "a string"); break;
+    case JSON_KIND_INT: buffer_add_string(out, "an int"); break;
+    case JSON_KIND_FLOAT: buffer_add_string(out, "a float"); break;
+    case JSON_KIND_BOOL: buffer_add_string(out, "a bool"); break;
+    case JSON_KIND_NULL: buffer_add_string(out, "null"); break;
+    case JSON_KIND_FILE: buffer_add_string(out, "a file"); break;
     }
 }
 
-static Buffer *complain_of(Solver *s, const Path *path, const json_t *value) {
+static Buffer *complain_of(Solver *s, const Path *path, const Json *value) {
     Buffer *error = complain(s, path);
     buffer_add_string(error, " is ");
     describe(error, value);
     return error;
 }
 
-static bool refuse(Solver *s, const Path *path, const json_t *value, const char *reason) {
+static bool refuse(Solver *s, const Path *path, const Json *value, const char *reason) {
     buffer_printf(complain_of(s, path, value), ", %s", reason);
     return false;
 }
@@ -100,23 +99,21 @@ static void solve(Solver *s, const Signature *variable, const Signature *value) 
     *solution_of(s, variable) = (Solution){.value = value, .argument = s->argument};
 }
 
-static bool read_float(const json_t *value, double *real) {
-    if (json_is_number(value)) {
-        *real = json_number_value(value);
+static bool read_float(const Json *value, double *real) {
+    if (json_number(value, real))
         return true;
-    }
     Text name = json_text(value);
     bool is_nan = text_equal(name, text_of("nan")), is_low = text_equal(name, text_of("-inf"));
     *real = is_nan ? NAN : is_low ? -INFINITY : INFINITY;
     return is_nan || is_low || text_equal(name, text_of("inf"));
 }
 
-static bool check_elements(Solver *s, const Path *path, const json_t *value, const Shape *shape,
+static bool check_elements(Solver *s, const Path *path, const Json *value, const Shape *shape,
                            uint32_t axis) {
     if (axis == shape->rank)
         return read_float(value, &(double){0}) ||
                refuse(s, path, value, "but this tensor needs a number there");
-    if (!json_is_array(value) || json_array_size(value) != (size_t)shape->dims[axis]) {
+    if (!json_is(value, JSON_KIND_ARRAY) || json_length(value) != (size_t)shape->dims[axis]) {
         Buffer *error = complain_of(s, path, value);
         buffer_printf(error, ", not an array of length %" PRId64, shape->dims[axis]);
         buffer_add_string(error, ": the tensor is ragged, since its first entries give it shape ");
@@ -124,21 +121,21 @@ static bool check_elements(Solver *s, const Path *path, const json_t *value, con
         return false;
     }
     for (size_t i = 0; i < (size_t)shape->dims[axis]; i++)
-        if (!check_elements(s, &(Path){path, i}, json_array_get(value, i), shape, axis + 1))
+        if (!check_elements(s, &(Path){path, i}, json_item(value, i), shape, axis + 1))
             return false;
     return true;
 }
 
 // Finds the shape of nested arrays, up to the first empty one, and checks that they fill it.
-static bool measure(Solver *s, const Path *path, const json_t *array, Shape *shape) {
+static bool measure(Solver *s, const Path *path, const Json *array, Shape *shape) {
     *shape = (Shape){0};
-    for (const json_t *first = array; json_is_array(first); first = json_array_get(first, 0)) {
+    for (const Json *first = array; json_is(first, JSON_KIND_ARRAY); first = json_item(first, 0)) {
         if (shape->rank == SHAPE_MAX_RANK) {
             buffer_printf(complain(s, path), " nests too deeply: a tensor's rank is at most %d",
                           SHAPE_MAX_RANK);
             return false;
         }
-        shape->dims[shape->rank++] = (int64_t)json_array_size(first);
+        shape->dims[shape->rank++] = (int64_t)json_length(first);
     }
     return check_elements(s, path, array, shape, 0);
 }
@@ -167,7 +164,7 @@ static bool refuse_shape(Solver *s, const Path *path, const Shape *shape, const 
     return false;
 }
 
-static bool check_tensor(Solver *s, const Path *path, const json_t *array, const Signature *type) {
+static bool check_tensor(Solver *s, const Path *path, const Json *array, const Signature *type) {
     Shape shape;
     if (!measure(s, path, array, &shape))
         return false;
@@ -187,7 +184,7 @@ static bool check_tensor(Solver *s, const Path *path, const json_t *array, const
     return true;
 }
 
-static const Signature *infer_tensor(Solver *s, const Path *path, const json_t *array) {
+static const Signature *infer_tensor(Solver *s, const Path *path, const Json *array) {
     Shape shape;
     if (!measure(s, path, array, &shape))
         return NULL;
@@ -200,31 +197,31 @@ static const Signature *infer_tensor(Solver *s, const Path *path, const json_t *
 }
 
 // The type that a value has when the JSON decides. NULL if it has none.
-static const Signature *infer(Solver *s, const Path *path, const json_t *value) {
-    switch (json_typeof(value)) {
-    case JSON_ARRAY: return infer_tensor(s, path, value);
-    case JSON_STRING: return new_node(s, SIGNATURE_STRING, 0);
-    case JSON_INTEGER: return new_node(s, SIGNATURE_INT, 0);
-    case JSON_REAL: return new_node(s, SIGNATURE_FLOAT, 0);
-    case JSON_TRUE:
-    case JSON_FALSE: return new_node(s, SIGNATURE_BOOL, 0);
-    case JSON_NULL: return new_node(s, SIGNATURE_UNIT, 0);
-    case JSON_OBJECT: break;
+static const Signature *infer(Solver *s, const Path *path, const Json *value) {
+    switch (value->kind) {
+    case JSON_KIND_ARRAY: return infer_tensor(s, path, value);
+    case JSON_KIND_STRING: return new_node(s, SIGNATURE_STRING, 0);
+    case JSON_KIND_INT: return new_node(s, SIGNATURE_INT, 0);
+    case JSON_KIND_FLOAT: return new_node(s, SIGNATURE_FLOAT, 0);
+    case JSON_KIND_BOOL: return new_node(s, SIGNATURE_BOOL, 0);
+    case JSON_KIND_NULL: return new_node(s, SIGNATURE_UNIT, 0);
+    case JSON_KIND_OBJECT:
+    case JSON_KIND_FILE: break;
     }
     refuse(s, path, value, "which is no Bagl value; a tuple or a tensor is an array");
     return NULL;
 }
 
-static bool check(Solver *s, const Path *path, const json_t *value, const Signature *declared);
+static bool check(Solver *s, const Path *path, const Json *value, const Signature *declared);
 
-static bool check_items(Solver *s, const Path *path, const json_t *array, const Signature *tuple) {
+static bool check_items(Solver *s, const Path *path, const Json *array, const Signature *tuple) {
     for (uint32_t i = 0; i < tuple->count; i++)
-        if (!check(s, &(Path){path, i}, json_array_get(array, i), &tuple->items[i]))
+        if (!check(s, &(Path){path, i}, json_item(array, i), &tuple->items[i]))
             return false;
     return true;
 }
 
-static bool check_variable(Solver *s, const Path *path, const json_t *value,
+static bool check_variable(Solver *s, const Path *path, const Json *value,
                            const Signature *variable) {
     const Signature *type = infer(s, path, value);
     if (type)
@@ -233,15 +230,16 @@ static bool check_variable(Solver *s, const Path *path, const json_t *value,
 }
 
 // Whether the value is of the right kind, whatever is inside it.
-static bool may_fit(const json_t *value, const Signature *type) {
+static bool may_fit(const Json *value, const Signature *type) {
     switch (type->kind) {
-    case SIGNATURE_UNIT: return json_is_null(value);
-    case SIGNATURE_BOOL: return json_is_boolean(value);
-    case SIGNATURE_INT: return json_is_integer(value);
+    case SIGNATURE_UNIT: return json_is(value, JSON_KIND_NULL);
+    case SIGNATURE_BOOL: return json_is(value, JSON_KIND_BOOL);
+    case SIGNATURE_INT: return json_is(value, JSON_KIND_INT);
     case SIGNATURE_FLOAT: return read_float(value, &(double){0});
-    case SIGNATURE_STRING: return json_is_string(value);
-    case SIGNATURE_TENSOR: return json_is_array(value);
-    case SIGNATURE_TUPLE: return json_is_array(value) && json_array_size(value) == type->count;
+    case SIGNATURE_STRING: return json_is(value, JSON_KIND_STRING);
+    case SIGNATURE_TENSOR: return json_is(value, JSON_KIND_ARRAY);
+    case SIGNATURE_TUPLE:
+        return json_is(value, JSON_KIND_ARRAY) && json_length(value) == type->count;
     case SIGNATURE_VARIABLE:
     case SIGNATURE_SCALAR_VARIABLE: return true;
     case SIGNATURE_FUNCTION:
@@ -254,9 +252,9 @@ static bool may_fit(const json_t *value, const Signature *type) {
     return false;
 }
 
-static bool check(Solver *s, const Path *path, const json_t *value, const Signature *declared) {
+static bool check(Solver *s, const Path *path, const Json *value, const Signature *declared) {
     const Signature *type = resolve(s, declared);
-    if (declared->kind == SIGNATURE_SCALAR_VARIABLE && json_is_array(value))
+    if (declared->kind == SIGNATURE_SCALAR_VARIABLE && json_is(value, JSON_KIND_ARRAY))
         return refuse(s, path, value, "but the program compares it with ==, which needs a scalar");
     if (!may_fit(value, type)) {
         Buffer *error = complain_of(s, path, value);
@@ -265,7 +263,8 @@ static bool check(Solver *s, const Path *path, const json_t *value, const Signat
         explain(s, error, declared);
         if (type->kind == SIGNATURE_FUNCTION)
             buffer_add_string(error, ", and a function cannot be passed as data");
-        if (type->kind == SIGNATURE_INT && fabs(json_real_value(value)) >= 0x1p63)
+        if (type->kind == SIGNATURE_INT && json_is(value, JSON_KIND_FLOAT) &&
+            fabs(value->real) >= 0x1p63)
             buffer_add_string(error, "; a number that does not fit in 64 bits is a float");
         return false;
     }
@@ -276,16 +275,16 @@ static bool check(Solver *s, const Path *path, const json_t *value, const Signat
     return !solution_of(s, type) || check_variable(s, path, value, type);
 }
 
-static void write_elements(Buffer *out, const json_t *value) {
+static void write_elements(Buffer *out, const Json *value) {
     double real;
-    if (!json_is_array(value) && read_float(value, &real))
-        buffer_add_double(out, real);
-    for (size_t i = 0, count = json_array_size(value); i < count; i++)
-        write_elements(out, json_array_get(value, i));
+    if (!json_is(value, JSON_KIND_ARRAY) && read_float(value, &real))
+        datum_add_element(out, real);
+    for (size_t i = 0, count = json_length(value); i < count; i++)
+        write_elements(out, json_item(value, i));
 }
 
 // A size that no argument has shown lies inside an empty tensor, and is taken as 0.
-static void write_tensor(Solver *s, const json_t *array, const Signature *type) {
+static void write_tensor(Solver *s, const Json *array, const Signature *type) {
     Datum tensor = {.kind = DATUM_TENSOR, .shape.rank = type->count};
     for (uint32_t axis = 0; axis < type->count; axis++) {
         if (resolve(s, &type->items[axis])->kind == SIGNATURE_SIZE_VARIABLE)
@@ -297,7 +296,7 @@ static void write_tensor(Solver *s, const json_t *array, const Signature *type) 
 }
 
 // The value has been checked against the type.
-static void write_value(Solver *s, const json_t *value, const Signature *declared) {
+static void write_value(Solver *s, const Json *value, const Signature *declared) {
     const Signature *type = resolve(s, declared);
     Datum datum = {.kind = DATUM_UNIT};
     if (type->kind == SIGNATURE_TENSOR) {
@@ -309,14 +308,14 @@ static void write_value(Solver *s, const json_t *value, const Signature *declare
     else if (type->kind == SIGNATURE_FLOAT && read_float(value, &datum.real))
         datum.kind = DATUM_FLOAT;
     else if (type->kind == SIGNATURE_INT)
-        datum = (Datum){.kind = DATUM_INT, .integer = json_integer_value(value)};
+        datum = (Datum){.kind = DATUM_INT, .integer = value->integer};
     else if (type->kind == SIGNATURE_BOOL)
-        datum = (Datum){.kind = DATUM_BOOL, .integer = json_is_true(value)};
+        datum = (Datum){.kind = DATUM_BOOL, .integer = value->truth};
     else if (type->kind == SIGNATURE_STRING)
         datum = (Datum){.kind = DATUM_STRING, .bytes = json_text(value)};
     datum_write(&s->out->data, &datum);
     for (uint32_t i = 0; i < datum.count; i++)
-        write_value(s, json_array_get(value, i), &type->items[i]);
+        write_value(s, json_item(value, i), &type->items[i]);
 }
 
 static Solutions *family_of(Solver *s, const Signature *variable) {
@@ -366,8 +365,8 @@ static bool check_arity(Solver *s, const Signature *program, size_t given) {
     return false;
 }
 
-static bool read_typed(Solver *s, const Signature *program, const json_t *values) {
-    size_t count = json_array_size(values);
+static bool read_typed(Solver *s, const Signature *program, const Json *values) {
+    size_t count = json_length(values);
     count_variables(s, program);
     s->types.items = ARENA_ARRAY(s->arena, Solution, (size_t)s->types.count);
     s->sizes.items = ARENA_ARRAY(s->arena, Solution, (size_t)s->sizes.count);
@@ -375,20 +374,20 @@ static bool read_typed(Solver *s, const Signature *program, const json_t *values
         return false;
     const Signature *rest = program;
     for (s->argument = 1; s->argument <= count; s->argument++, rest = &rest->items[1])
-        if (!check(s, NULL, json_array_get(values, s->argument - 1), &rest->items[0]))
+        if (!check(s, NULL, json_item(values, s->argument - 1), &rest->items[0]))
             return false;
     rest = program;
     for (s->argument = 1; s->argument <= count; s->argument++, rest = &rest->items[1])
-        write_value(s, json_array_get(values, s->argument - 1), &rest->items[0]);
+        write_value(s, json_item(values, s->argument - 1), &rest->items[0]);
     Signature *result = ARENA_NEW(s->arena, Signature);
     *result = substitute(s, rest);
     s->out->type = result;
     return true;
 }
 
-static bool read_untyped(Solver *s, const json_t *values) {
-    for (s->argument = 1; s->argument <= json_array_size(values); s->argument++) {
-        const json_t *value = json_array_get(values, s->argument - 1);
+static bool read_untyped(Solver *s, const Json *values) {
+    for (s->argument = 1; s->argument <= json_length(values); s->argument++) {
+        const Json *value = json_item(values, s->argument - 1);
         const Signature *type = infer(s, NULL, value);
         if (!type || s->arena->exhausted)
             return false;
@@ -398,7 +397,7 @@ static bool read_untyped(Solver *s, const json_t *values) {
 }
 
 bool arguments_read(Arguments *arguments, Arena *arena, const Signature *program,
-                    const json_t *values) {
+                    const Json *values) {
     Solver solver = {.out = arguments, .arena = arena};
     bool fit = program ? read_typed(&solver, program, values) : read_untyped(&solver, values);
     if (fit && !arena->exhausted && !arguments->data.failed)

@@ -1,3 +1,3 @@
 USES_api = compiler uir sandbox
-LIBS_api = $(call pkg,--libs jansson nettle) -lcsv
+LIBS_api = $(call pkg,--libs nettle) -lcsv
 BUILD_NEEDS += libcsv-dev=header:csv.h

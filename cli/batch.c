@@ -2,19 +2,18 @@
 
 #include <string.h>
 
-#include "api/arguments.h"
-#include "api/json.h"
 #include "base/clock.h"
 #include "bytecode/baglc.h"
 #include "cli/answer.h"
 #include "cli/deadline.h"
 #include "cli/file.h"
+#include "cli/library.h"
 #include "cli/run.h"
 
 typedef struct {
+    LibraryReader libraries; // first, so that a Batch can be library_read's host
     const Options *options;
-    Answer answer;
-    json_t *args; // an array, or NULL
+    Job job;
 } Batch;
 
 static bool has_suffix(const char *name, const char *suffix) {
@@ -22,48 +21,38 @@ static bool has_suffix(const char *name, const char *suffix) {
     return dot && strcmp(dot, suffix) == 0;
 }
 
-static void run_in_time(Batch *batch, Vm *vm, Text bytecode, Text arguments, VmResult *result) {
+static void run_in_time(Batch *batch, Vm *vm, VmResult *result) {
     const Options *options = batch->options;
+    Job *job = &batch->job;
     Buffer too_late = {0};
     if (options->time_ms) {
-        int descriptor = answer_time_limit(&batch->answer, &too_late);
+        int descriptor = answer_time_limit(options, job, &too_late);
         deadline_set(options->time_ms, descriptor, buffer_text(&too_late));
     }
-    int64_t began = clock_now();
-    vm_run(vm, bytecode, arguments, run_limits(options), result);
-    batch->answer.response.run_ns = clock_now() - began;
+    vm_run(vm, job->program.bytecode, job_arguments(job), run_limits(options), result);
     if (options->time_ms)
         deadline_cancel();
     buffer_free(&too_late);
 }
 
-static ExitStatus run(Batch *batch, Text bytecode, Text arguments) {
+static ExitStatus run(Batch *batch) {
     Vm *vm = vm_create();
     if (!vm)
         return report_out_of_memory();
     VmResult result;
-    run_in_time(batch, vm, bytecode, arguments, &result);
+    int64_t began = clock_now();
+    clock_t cpu_began = clock();
+    run_in_time(batch, vm, &result);
+    ProtocolReply reply = protocol_reply_of(&result);
+    reply.run_ns = clock_now() - began;
+    reply.cpu_ns = (clock() - cpu_began) * (CLOCK_SECOND / CLOCKS_PER_SEC);
     vm_destroy(vm);
-    ExitStatus status = answer_result(&batch->answer, &result);
-    vm_result_free(&result);
-    return status;
-}
-
-// Goes on from a sound program. `type` is NULL for version 1 bytecode.
-static ExitStatus apply(Batch *batch, Arena *arena, Text bytecode, const Signature *type) {
-    Arguments arguments = {.type = type};
     ExitStatus status = EXIT_OK;
-    if (batch->args && !arguments_read(&arguments, arena, type, batch->args)) {
-        response_set_type(&batch->answer.response, type);
-        status = answer_mismatched_arguments(&batch->answer, buffer_text(&arguments.error).data);
-    } else {
-        json_decref(batch->args); // as a tree they are many times the size of their data
-        batch->args = NULL;
-        answer_type(&batch->answer, arguments.type);
-        if (batch->options->run)
-            status = run(batch, bytecode, buffer_text(&arguments.data));
-    }
-    arguments_free(&arguments);
+    if (batch->options->json)
+        job_conclude(&batch->job, &reply);
+    else
+        status = answer_print_result(batch->options, &batch->job, &result);
+    vm_result_free(&result);
     return status;
 }
 
@@ -93,103 +82,109 @@ static ExitStatus save(const Options *options, Text bytecode) {
     return status;
 }
 
-static ExitStatus use_source(Batch *batch, Text source) {
+static void print_compilation(void *batch, const Compilation *compilation) {
+    answer_print_compilation(&((Batch *)batch)->job, compilation);
+}
+
+static void print_listing(void *batch, Text listing) {
+    (void)batch;
+    report_output(listing);
+}
+
+// Takes the job through its stages. What the job's response knows of is left for answer_finish.
+static ExitStatus perform(Batch *batch) {
     const Options *options = batch->options;
-    CompilerOptions settings = options_for_compiler(options);
-    settings.list_names = options->check && options->json;
-    settings.check_only = options->check && !options->dump[COMPILER_DUMP_IR] &&
-                          !options->dump[COMPILER_DUMP_BYTECODE];
-    int64_t began = clock_now();
-    Compilation *compilation = compiler_compile(source, &settings);
-    batch->answer.response.compile_ns = clock_now() - began;
-    if (!compilation)
-        return report_out_of_memory();
-    Text bytecode = buffer_text(&compilation->bytecode);
-    ExitStatus status = answer_compilation(&batch->answer, compilation);
-    if (status == EXIT_OK && options->compile)
-        status = save(options, bytecode);
-    if (status == EXIT_OK)
-        status = apply(batch, &compilation->arena, bytecode, compilation->type);
-    compiler_free(compilation);
-    return status;
-}
-
-static ExitStatus list(Batch *batch, const Baglc *file) {
-    Buffer listing = {0};
-    baglc_list(&listing, file);
-    ExitStatus status = listing.failed ? report_out_of_memory() : EXIT_OK;
-    if (status == EXIT_OK)
-        answer_listing(&batch->answer, buffer_text(&listing));
-    buffer_free(&listing);
-    return status;
-}
-
-static ExitStatus inspect_bytecode(Batch *batch, Text bytecode) {
-    Arena arena;
-    if (!arena_init(&arena, COMPILER_DEFAULT_MEMORY))
-        return report_out_of_memory();
-    Baglc file;
-    const char *fault = baglc_read(&file, &arena, bytecode);
-    ExitStatus status = fault ? answer_bad_bytecode(&batch->answer, fault) : EXIT_OK;
-    if (status == EXIT_OK && batch->options->dump[COMPILER_DUMP_BYTECODE])
-        status = list(batch, &file);
-    if (status == EXIT_OK)
-        status = apply(batch, &arena, bytecode, file.type);
-    arena_free(&arena);
-    return status;
-}
-
-static ExitStatus use_bytecode(Batch *batch, Text bytecode) {
-    const Options *options = batch->options;
-    const bool *dump = options->dump;
-    if (options->compile || dump[COMPILER_DUMP_AST] || dump[COMPILER_DUMP_TYPES] ||
-        dump[COMPILER_DUMP_IR]) {
-        report_failure("%s is already compiled: it can be run, or listed with --dump-bytecode",
-                       batch->answer.response.style.filename);
-        return EXIT_MISUSE;
-    }
-    if (options->check || options->json || options->args || dump[COMPILER_DUMP_BYTECODE])
-        return inspect_bytecode(batch, bytecode);
-    return run(batch, bytecode, text_of("")); // the VM verifies it, and once is enough
-}
-
-static ExitStatus parse_args(Batch *batch, Text json) {
-    Buffer error = {0};
-    batch->args = json_parse(json, &error);
-    if (batch->args && !json_is_array(batch->args))
-        buffer_add_string(&error, "It must be an array, with one entry for each argument");
-    ExitStatus status = json_is_array(batch->args)
-                            ? EXIT_OK
-                            : answer_malformed_arguments(&batch->answer, buffer_text(&error).data);
-    buffer_free(&error);
-    return status;
-}
-
-static ExitStatus read_args(Batch *batch) {
-    const char *given = batch->options->args;
-    if (!given)
+    Job *job = &batch->job;
+    if (job->stage == STAGE_COMPILE)
+        job_compile(job, &(JobCompileSettings){
+                             .allow_library = options->check,
+                             .host = batch,
+                             .read_library = library_read,
+                             .on_compiled = options->json ? NULL : print_compilation,
+                             .on_listed = options->json ? NULL : print_listing,
+                         });
+    if (job->response.status != RESPONSE_OK)
         return EXIT_OK;
-    if (given[0] != '@')
-        return parse_args(batch, text_of(given));
-    Buffer file = {.limit = SOURCE_MAX_SIZE};
-    int error = file_read(given + 1, &file);
+    ExitStatus status = options->compile ? save(options, job->program.bytecode) : EXIT_OK;
+    if (status != EXIT_OK || job->stage != STAGE_BIND)
+        return status;
+    job_bind(job);
+    if (!options->json)
+        answer_print_binding(options, job);
+    return job->stage == STAGE_RUN ? run(batch) : EXIT_OK;
+}
+
+// Returns false, with the cause in `error`, unless the text is a JSON array.
+static bool parse_args(JsonTree *tree, Text json, Buffer *error) {
+    if (json_read(tree, json, error) && !json_is(&tree->root, JSON_KIND_ARRAY))
+        buffer_add_string(error, "It must be an array, with one entry for each argument");
+    return json_is(&tree->root, JSON_KIND_ARRAY);
+}
+
+static ExitStatus read_args(const Options *options, JsonTree *tree) {
+    const char *given = options->args;
+    Buffer file = {.limit = SOURCE_MAX_SIZE}, cause = {0};
+    ExitStatus status = EXIT_MISUSE;
+    int error = given[0] == '@' ? file_read(given + 1, &file) : 0;
     if (error)
         report_unreadable(given + 1, error);
-    ExitStatus status = error ? EXIT_MISUSE : parse_args(batch, buffer_text(&file));
+    else if (!parse_args(tree, given[0] == '@' ? buffer_text(&file) : text_of(given), &cause))
+        answer_malformed_arguments(options, buffer_text(&cause).data);
+    else
+        status = EXIT_OK;
     buffer_free(&file);
+    buffer_free(&cause);
     return status;
+}
+
+static Request request_for(const Options *options, const char *name, Text program) {
+    Request request = {
+        .action = options->check ? ACTION_CHECK
+                  : options->run ? ACTION_RUN
+                                 : ACTION_COMPILE,
+        .program = program,
+        // The name counts too: a .baglc that was cut to nothing must not pass for an empty program.
+        .is_bytecode = baglc_has_header(program) || has_suffix(name, ".baglc"),
+        .filename = name,
+        .optimize = options->optimize,
+        .limits = {.time_ms = options->time_ms,
+                   .memory_mb = options->memory_mb,
+                   .output_mb = RUN_OUTPUT_MB},
+    };
+    memcpy(request.dump, options->dump, sizeof request.dump);
+    return request;
+}
+
+static bool needs_source(const Options *options) {
+    const bool *dump = options->dump;
+    return options->compile || dump[COMPILER_DUMP_AST] || dump[COMPILER_DUMP_TYPES] ||
+           dump[COMPILER_DUMP_IR];
 }
 
 static ExitStatus use_program(const Options *options, const char *name, Text program) {
-    // The name counts too: a .baglc that was cut to nothing must not pass for an empty program.
-    bool is_bytecode = baglc_has_header(program) || has_suffix(name, ".baglc");
-    Batch batch = {.options = options};
-    answer_init(&batch.answer, options, name, program, is_bytecode);
-    ExitStatus status = read_args(&batch);
+    Request request = request_for(options, name, program);
+    if (request.is_bytecode && needs_source(options)) {
+        report_failure("%s is already compiled: it can be run, or listed with --dump-bytecode",
+                       name);
+        return EXIT_MISUSE;
+    }
+    JsonTree args = {0};
+    request.trees.items = &args; // so that the job frees the tree as soon as it can
+    request.trees.count = 1;
+    request.args = options->args ? &args.root : NULL;
+    Batch batch = {.libraries.source_path = options->input ? options->input : "",
+                   .options = options};
+    job_start(&batch.job, &request);
+    if (options->json)
+        batch.job.response.hash = digest_of(program);
+    ExitStatus status = options->args ? read_args(options, &args) : EXIT_OK;
     if (status == EXIT_OK)
-        status = is_bytecode ? use_bytecode(&batch, program) : use_source(&batch, program);
-    json_decref(batch.args);
-    return answer_finish(&batch.answer, status);
+        status = perform(&batch);
+    if (status == EXIT_OK)
+        status = answer_finish(options, &batch.job);
+    job_free(&batch.job);
+    library_reader_free(&batch.libraries);
+    return status;
 }
 
 ExitStatus batch_run(const Options *options) {

@@ -2,8 +2,8 @@ USES_cli = api vm
 BUILD_NEEDS += libedit-dev=module:libedit
 
 # Every start would pay to load these as shared libraries, though most runs call none of them.
-# Where there are no static ones: make BAGLC_LIBS='-ledit -ljansson -lnettle -lcsv'
-BAGLC_LIBS ?= -Wl,-Bstatic $(call pkg,--libs --static libedit libbsd jansson nettle) -lcsv \
+# Where there are no static ones: make BAGLC_LIBS='-ledit -lnettle -lcsv'
+BAGLC_LIBS ?= -Wl,-Bstatic $(call pkg,--libs --static libedit libbsd nettle) -lcsv \
     -Wl,-Bdynamic
 
 $(BUILD)/baglc: private LIBS_api =

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "api/outcome.h"
 #include "value/datum.h"
 
 VmLimits run_limits(const Options *options) {
@@ -9,12 +10,12 @@ VmLimits run_limits(const Options *options) {
                       .output_bytes = (size_t)RUN_OUTPUT_MB << 20};
 }
 
-void run_display(Buffer *out, VmResult *result, bool shorten) {
+void run_display(Buffer *out, VmResult *result, const Signature *type, bool shorten) {
     if (result->status != VM_OK)
         return;
     out->limit = (size_t)RUN_OUTPUT_MB << 20;
     Reader reader = reader_of(buffer_text(&result->value));
-    datum_display(out, &reader, shorten);
+    datum_display_as(out, &reader, type, shorten);
     out->limit = 0;
     if (out->failed || reader.failed)
         result->status = VM_OUTPUT_LIMIT;
@@ -34,5 +35,8 @@ Diagnostic run_error(VmResult *result, const Options *options) {
     case VM_RUNTIME_ERROR:
     case VM_BAD_INPUT: break;
     }
-    return (Diagnostic){.message = result->message, .location = result->location};
+    Diagnostic error = {.message = result->message, .location = result->location};
+    if (result->status == VM_RUNTIME_ERROR)
+        outcome_note_calls(&error, result->calls, result->call_count);
+    return error;
 }

@@ -75,7 +75,7 @@ static int shake_hands(Launcher *launcher, const ProtocolSettings *settings) {
 
 int launcher_start(Launcher *launcher, const char *program, const ProtocolSettings *settings) {
     int ends[2];
-    launcher->control = -1;
+    *launcher = (Launcher){.control = -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     int error = spawn(&launcher->pid, program, ends[1]);
@@ -95,7 +95,7 @@ void launcher_stop(Launcher *launcher) {
     if (launcher->control < 0)
         return;
     shutdown(launcher->control, SHUT_WR);
-    if (!await(launcher, POLLRDHUP, STOP_TIMEOUT_MS))
+    if (!await(launcher, POLLRDHUP, launcher->unanswered_pings > 1 ? 0 : STOP_TIMEOUT_MS))
         kill(launcher->pid, SIGKILL);
     waitpid(launcher->pid, NULL, 0);
     close(launcher->control);
@@ -120,7 +120,9 @@ static bool send_command(const Launcher *launcher, ProtocolCommand command, int 
 int launcher_replace(Launcher *launcher, ProtocolCommand command) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        int error = errno;
         send_command(launcher, command, -1);
+        errno = error;
         return -1;
     }
     bool sent = ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, command, ends[1]);
@@ -130,9 +132,16 @@ int launcher_replace(Launcher *launcher, ProtocolCommand command) {
     return sent ? ends[0] : -1;
 }
 
+void launcher_ping(Launcher *launcher) {
+    launcher->unanswered_pings++;
+    send_command(launcher, (ProtocolCommand){.slot = PROTOCOL_PING}, -1);
+}
+
 LauncherNews launcher_listen(Launcher *launcher, ProtocolNotice *notice) {
     ssize_t size = recv(launcher->control, notice, sizeof *notice, MSG_DONTWAIT);
-    if (size == sizeof *notice)
+    if (size == sizeof *notice) {
+        launcher->unanswered_pings = 0;
         return LAUNCHER_NOTICE;
+    }
     return size < 0 && errno == EAGAIN ? LAUNCHER_QUIET : LAUNCHER_GONE;
 }

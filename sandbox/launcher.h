@@ -7,7 +7,8 @@
 
 typedef struct {
     pid_t pid;
-    int control; // -1 while there is no fork server
+    int control;               // -1 while there is no fork server
+    unsigned unanswered_pings; // in a row
 } Launcher;
 
 // Executes `program`, and waits until it has shown that it can confine a worker. Returns 0 or an
@@ -17,8 +18,11 @@ int launcher_start(Launcher *launcher, const char *program, const ProtocolSettin
 void launcher_stop(Launcher *launcher);
 
 // Kills the slot's worker, if it still lives, and starts another. Returns the new channel, which
-// does not block and can be written to at once, or -1.
+// does not block and can be written to at once, or -1 with the cause in errno.
 int launcher_replace(Launcher *launcher, ProtocolCommand command);
+
+// Asks the fork server for a sign of life, which launcher_listen takes note of.
+void launcher_ping(Launcher *launcher);
 
 typedef enum { LAUNCHER_QUIET, LAUNCHER_NOTICE, LAUNCHER_GONE } LauncherNews;
 

@@ -3,11 +3,13 @@
 #include "sandbox/pool.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +21,10 @@ enum {
     MAX_SPARES = 8,   // workers beyond those that may run, so that one is ready when a run ends
     MAX_ATTEMPTS = 3, // for a run whose workers die unread, and a fork server that dies starting
     MAX_EVENTS = 64,
+    SLICE_REPLY_BYTES = 1 << 20, // replies of this size end a stretch of cases, as its time does
+    // A fork server that misses this many pings counts as stuck, and after more it is replaced.
+    PINGS_BEFORE_UNHEALTHY = 2,
+    PINGS_BEFORE_RESTART = 8,
     STACK_SIZE = 8 << 20, // `done` may walk a value of the greatest depth
 };
 
@@ -28,14 +34,20 @@ enum { TAG_WAKE = -1, TAG_CONTROL = -2 };
 #define NEVER INT64_MAX
 #define RETRY_DELAY (20 * CLOCK_MILLISECOND) // after trouble in starting a worker
 #define RECOVERY_DELAY CLOCK_SECOND          // after a fork or a fork server failed outright
+#define PING_INTERVAL (500 * CLOCK_MILLISECOND)
+// A worker stops a case at its time limit, and says how much it had used. The pool's deadline lies
+// this much later, for a worker that fails to.
+#define GRACE (50 * CLOCK_MILLISECOND)
+#define PATIENCE_FOR_READING (5 * CLOCK_SECOND) // before a worker that takes no request is lost
 
 // A slot is vacant, idle (it has a channel, and is in the idle list) or busy (it has a run too).
 typedef struct Worker {
     int channel;
     PoolRun *run;
-    size_t sent;
-    bool blocked; // the channel is full, and watched for room
-    bool failed;  // the slot is vacant because its worker did
+    size_t sent, replied; // bytes of the request, and of the whole replies
+    bool blocked;         // the channel is full, and watched for room
+    bool is_late;         // the request was still unread at the last deadline
+    bool failed;          // the slot is vacant because its worker did
     int64_t deadline;
     TAILQ_ENTRY(Worker) link;
 } Worker;
@@ -47,8 +59,9 @@ struct Pool {
     ProtocolSettings settings;
     int epoll, wake;
     pthread_t thread;
-    Launcher launcher; // only the pool's thread uses this and the next
+    Launcher launcher; // only the pool's thread uses this and the next two
     int64_t refill_at; // vacant slots stay so until then
+    int64_t ping_at;
     atomic_bool healthy;
 
     pthread_mutex_t lock; // guards the rest
@@ -79,7 +92,7 @@ static void finish(Pool *pool, PoolRun *run, PoolOutcome outcome) {
     run->outcome = outcome;
     run->finished_at = clock_now();
     if (!run->started_at)
-        run->started_at = run->finished_at;
+        run->started_at = run->case_started_at = run->finished_at;
     TAILQ_INSERT_TAIL(&pool->finished, run, link);
 }
 
@@ -97,15 +110,38 @@ static PoolRun *vacate(Pool *pool, Worker *worker) {
 
 // If the worker has died, this fails in silence, and the thread learns of it by reading.
 static void send_request(Pool *pool, Worker *worker) {
-    const Buffer *request = &worker->run->request;
-    ssize_t sent = send(worker->channel, request->data + worker->sent, request->size - worker->sent,
-                        MSG_NOSIGNAL);
+    const ProtocolRequest *request = &worker->run->request;
+    Buffer head = {0};
+    protocol_write_request_head(&head, request);
+    Text parts[] = {buffer_text(&head), request->program, request->cases};
+    struct iovec unsent[COUNT_OF(parts)];
+    struct msghdr message = {.msg_iov = unsent};
+    size_t end = 0;
+    for (const Text *part = parts; part < parts + COUNT_OF(parts); part++) {
+        end += part->size;
+        size_t left = end > worker->sent ? end - worker->sent : 0;
+        left = left < part->size ? left : part->size;
+        if (left)
+            unsent[message.msg_iovlen++] =
+                (struct iovec){(char *)part->data + part->size - left, left};
+    }
+    ssize_t sent = head.failed ? 0 : sendmsg(worker->channel, &message, MSG_NOSIGNAL);
+    buffer_free(&head);
     worker->sent += sent > 0 ? (size_t)sent : 0;
-    bool blocked = worker->sent < request->size;
+    bool blocked = worker->sent < end;
     if (blocked != worker->blocked)
         watch(pool, EPOLL_CTL_MOD, worker->channel, blocked ? EPOLLIN | EPOLLOUT : EPOLLIN,
               slot_of(pool, worker));
     worker->blocked = blocked;
+}
+
+// Sets the deadline for a case that begins now.
+static void begin_case(Worker *worker, int64_t now) {
+    PoolRun *run = worker->run;
+    run->case_started_at = now;
+    worker->deadline = now + run->request.time_ms * CLOCK_MILLISECOND + GRACE;
+    if (run->end_by && run->end_by < worker->deadline)
+        worker->deadline = run->end_by;
 }
 
 static void start(Pool *pool, Worker *worker, PoolRun *run) {
@@ -115,7 +151,7 @@ static void start(Pool *pool, Worker *worker, PoolRun *run) {
     run->attempts++;
     run->started_at = clock_now();
     worker->run = run;
-    worker->deadline = run->started_at + run->time_ms * CLOCK_MILLISECOND;
+    begin_case(worker, run->started_at);
     send_request(pool, worker);
     if (worker->deadline < pool->wake_at) {
         pool->wake_at = worker->deadline;
@@ -142,18 +178,43 @@ static void lose_worker(Pool *pool, Worker *worker, bool unread) {
     pool->worker_failures++;
     if (!run || unread)
         postpone_refill(pool, RETRY_DELAY);
-    if (run && unread && run->attempts < MAX_ATTEMPTS) {
-        buffer_free(&run->reply);
+    if (run && unread && run->reply_count == 0 && run->attempts < MAX_ATTEMPTS) {
+        buffer_free(&run->replies);
         TAILQ_INSERT_HEAD(&pool->waiting, run, link);
     } else if (run) {
         finish(pool, run, POOL_WORKER_FAILED);
     }
 }
 
-static void receive_reply(Pool *pool, Worker *worker) {
-    switch (protocol_receive(worker->channel, &worker->run->reply)) {
-    case PROTOCOL_PARTIAL: break;
-    case PROTOCOL_COMPLETE: finish(pool, vacate(pool, worker), POOL_REPLIED); break;
+// Counts the replies that have just become whole, and ends the run if it is time to.
+static void count_replies(Pool *pool, Worker *worker) {
+    PoolRun *run = worker->run;
+    Text rest = {run->replies.data + worker->replied, run->replies.size - worker->replied};
+    uint32_t earlier = run->reply_count;
+    bool is_over = false;
+    for (Text frame; !is_over && protocol_take_frame(&rest, &frame);) {
+        worker->replied += frame.size;
+        is_over = ++run->reply_count == run->case_count || protocol_is_interruption(frame);
+    }
+    if (run->reply_count == earlier)
+        return;
+    int64_t now = clock_now();
+    if (is_over || worker->replied > SLICE_REPLY_BYTES ||
+        now - run->started_at > POOL_SLICE_MS * CLOCK_MILLISECOND)
+        finish(pool, vacate(pool, worker), POOL_REPLIED);
+    else
+        begin_case(worker, now);
+}
+
+static void receive_replies(Pool *pool, Worker *worker) {
+    PoolRun *run = worker->run;
+    switch (protocol_receive(worker->channel, &run->replies, worker->replied)) {
+    case PROTOCOL_OPEN:
+        if (run->has_room && !run->has_room(run))
+            finish(pool, vacate(pool, worker), POOL_NO_ROOM);
+        else
+            count_replies(pool, worker);
+        break;
     case PROTOCOL_UNREAD: lose_worker(pool, worker, true); break;
     case PROTOCOL_CLOSED: lose_worker(pool, worker, worker->blocked); break;
     case PROTOCOL_TOO_LARGE: lose_worker(pool, worker, false); break;
@@ -170,11 +231,13 @@ static void attend_worker(Pool *pool, Worker *worker, uint32_t events) {
     if (worker->blocked && (events & EPOLLOUT))
         send_request(pool, worker);
     if (events & ~(uint32_t)EPOLLOUT)
-        receive_reply(pool, worker);
+        receive_replies(pool, worker);
 }
 
 static void log_worker_failure(const Pool *pool, int status) {
-    if (!WIFSIGNALED(status))
+    if (WIFEXITED(status) && WEXITSTATUS(status) == PROTOCOL_EXIT_ABORTED)
+        pool->options.log("a worker aborted, which is a bug in bagl-worker");
+    else if (!WIFSIGNALED(status))
         pool->options.log("a worker exited with status %d", WEXITSTATUS(status));
     else if (WTERMSIG(status) == SIGSYS)
         pool->options.log("a worker was killed for a forbidden system call");
@@ -182,33 +245,62 @@ static void log_worker_failure(const Pool *pool, int status) {
         pool->options.log("a worker was killed by signal %d", WTERMSIG(status));
 }
 
+// Logs only the change, so that lasting trouble makes one line.
+static void fall_ill(Pool *pool, const char *problem, const char *cause) {
+    if (pool->healthy)
+        pool->options.log("%s: %s; runs are refused until that passes", problem, cause);
+    pool->healthy = false;
+}
+
 static void heed_notice(Pool *pool, ProtocolNotice notice) {
     switch (notice.kind) {
+    case PROTOCOL_ALIVE:
     case PROTOCOL_READY:
-    case PROTOCOL_NO_SANDBOX: break; // these come first, and the launcher has read them
+    case PROTOCOL_NO_SANDBOX: break; // these concern the launcher alone
     case PROTOCOL_WORKER_FAILED: log_worker_failure(pool, notice.detail); break;
     case PROTOCOL_FORK_FAILED:
-        pool->options.log("cannot fork a worker: %s", strerror(notice.detail));
-        pool->healthy = false;
+        fall_ill(pool, "cannot fork a worker", strerror(notice.detail));
         postpone_refill(pool, RECOVERY_DELAY);
         break;
     }
 }
 
 // Busy workers die with the fork server too, and their channels will say so.
+static void drop_fork_server(Pool *pool, const char *cause) {
+    pool->restarts++;
+    pool->options.log("the fork server %s; starting another", cause);
+    launcher_stop(&pool->launcher);
+    while (!TAILQ_EMPTY(&pool->idle))
+        vacate(pool, TAILQ_FIRST(&pool->idle));
+    postpone_refill(pool, RETRY_DELAY);
+}
+
 static void attend_fork_server(Pool *pool) {
     ProtocolNotice notice;
     LauncherNews news;
     while ((news = launcher_listen(&pool->launcher, &notice)) == LAUNCHER_NOTICE)
         heed_notice(pool, notice);
-    if (news != LAUNCHER_GONE)
+    if (news == LAUNCHER_GONE)
+        drop_fork_server(pool, "has died");
+}
+
+static bool is_stuck(const Pool *pool) {
+    return pool->launcher.control >= 0 && pool->launcher.unanswered_pings > PINGS_BEFORE_UNHEALTHY;
+}
+
+// Pings are counted and not timed, so a pause of the whole machine does not count against anyone.
+static void ping_fork_server(Pool *pool) {
+    int64_t now = clock_now();
+    if (now < pool->ping_at)
         return;
-    pool->restarts++;
-    pool->options.log("the fork server has died; starting another");
-    launcher_stop(&pool->launcher);
-    while (!TAILQ_EMPTY(&pool->idle))
-        vacate(pool, TAILQ_FIRST(&pool->idle));
-    postpone_refill(pool, RETRY_DELAY);
+    pool->ping_at = now + PING_INTERVAL;
+    if (pool->launcher.control < 0)
+        return;
+    launcher_ping(&pool->launcher);
+    if (is_stuck(pool))
+        fall_ill(pool, "cannot start workers", "the fork server does not answer");
+    if (pool->launcher.unanswered_pings > PINGS_BEFORE_RESTART)
+        drop_fork_server(pool, "is stuck");
 }
 
 static void attend(Pool *pool, const struct epoll_event *event) {
@@ -220,18 +312,39 @@ static void attend(Pool *pool, const struct epoll_event *event) {
         attend_worker(pool, &pool->workers[event->data.fd], event->events);
 }
 
+// A channel can be written to before its worker is forked, so a request may lie there unread.
+static bool is_unread(const Worker *worker) {
+    int queued = 0;
+    return ioctl(worker->channel, SIOCOUTQ, &queued) == 0 && queued > 0;
+}
+
+// A run is not at fault for the time that passed before its worker took it.
+static void pass_deadline(Pool *pool, Worker *worker, int64_t now) {
+    PoolRun *run = worker->run;
+    bool was_late = worker->is_late;
+    worker->is_late = is_unread(worker);
+    if ((run->end_by && run->end_by <= now) || !(was_late || worker->is_late))
+        finish(pool, vacate(pool, worker), POOL_TIMED_OUT);
+    else if (worker->is_late && now - run->started_at > PATIENCE_FOR_READING)
+        lose_worker(pool, worker, true);
+    else
+        begin_case(worker, now);
+}
+
 static void end_busy_runs(Pool *pool) {
     int64_t now = clock_now();
     for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         if (worker->run && worker->run->cancelled)
             finish(pool, vacate(pool, worker), POOL_CANCELLED);
+        else if (worker->run && is_stuck(pool) && is_unread(worker))
+            finish(pool, vacate(pool, worker), POOL_UNAVAILABLE);
         else if (worker->run && worker->deadline <= now)
-            finish(pool, vacate(pool, worker), POOL_TIMED_OUT);
+            pass_deadline(pool, worker, now);
     }
 }
 
 static void end_waiting_runs(Pool *pool) {
-    bool hopeless = !pool->healthy && pool->busy == 0 && TAILQ_EMPTY(&pool->idle);
+    bool hopeless = is_stuck(pool) || (!pool->healthy && TAILQ_EMPTY(&pool->idle));
     if (!hopeless && !pool->cancelling)
         return;
     pool->cancelling = false;
@@ -272,13 +385,15 @@ static bool start_fork_server(Pool *pool) {
     return !error;
 }
 
-static bool refill_slot(Pool *pool, Worker *worker) {
+// Returns 0 or an errno.
+static int refill_slot(Pool *pool, Worker *worker) {
     pthread_mutex_unlock(&pool->lock);
     int slot = slot_of(pool, worker);
     int channel =
         launcher_replace(&pool->launcher, (ProtocolCommand){(uint32_t)slot, worker->failed});
     worker->failed = false;
     bool watched = channel >= 0 && watch(pool, EPOLL_CTL_ADD, channel, EPOLLIN, slot);
+    int error = watched ? 0 : errno;
     if (channel >= 0 && !watched)
         close(channel);
     pthread_mutex_lock(&pool->lock);
@@ -286,31 +401,42 @@ static bool refill_slot(Pool *pool, Worker *worker) {
         worker->channel = channel;
         TAILQ_INSERT_TAIL(&pool->idle, worker, link);
     }
-    return watched;
+    return error;
 }
 
 static void refill(Pool *pool) {
     if (clock_now() < pool->refill_at)
         return;
-    pool->healthy = pool->launcher.control >= 0 || start_fork_server(pool);
-    if (!pool->healthy) {
+    if (is_stuck(pool)) {
+        postpone_refill(pool, RETRY_DELAY);
+        return;
+    }
+    if (pool->launcher.control < 0 && !start_fork_server(pool)) {
+        pool->healthy = false;
         postpone_refill(pool, RECOVERY_DELAY);
         return;
     }
     for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
-        if (worker->channel < 0 && !refill_slot(pool, worker)) {
+        int error = worker->channel < 0 ? refill_slot(pool, worker) : 0;
+        // These three mean that the fork server is behind or gone, which is found out elsewhere.
+        if (error && error != EAGAIN && error != EPIPE && error != ECONNRESET)
+            fall_ill(pool, "cannot open a channel to a worker", strerror(error));
+        if (error) {
             postpone_refill(pool, RETRY_DELAY);
             return;
         }
     }
+    if (!pool->healthy && pool->ping_at) // which is still 0 while the pool is being created
+        pool->options.log("workers can be started again");
+    pool->healthy = true;
 }
 
 // An earlier `wake_at` is kept even if its run has ended: waking once for nothing is cheaper than
 // being woken for the deadline of every new run.
 static int plan_sleep(Pool *pool) {
     int64_t now = clock_now();
-    if (pool->wake_at <= now)
-        pool->wake_at = NEVER;
+    if (pool->wake_at <= now || pool->wake_at > pool->ping_at)
+        pool->wake_at = pool->ping_at;
     for (Worker *worker = pool->workers; worker < pool->workers_end; worker++) {
         int64_t due = worker->channel < 0 ? pool->refill_at
                       : worker->run       ? worker->deadline
@@ -318,8 +444,6 @@ static int plan_sleep(Pool *pool) {
         if (due < pool->wake_at)
             pool->wake_at = due;
     }
-    if (pool->wake_at == NEVER)
-        return -1;
     return pool->wake_at <= now ? 0 : (int)((pool->wake_at - now) / CLOCK_MILLISECOND + 1);
 }
 
@@ -344,6 +468,7 @@ static void *work(void *context) {
     Pool *pool = context;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
+        ping_fork_server(pool);
         end_busy_runs(pool);
         settle_runs(pool);
         refill(pool);
@@ -431,7 +556,10 @@ void pool_destroy(Pool *pool) {
 
 void pool_submit(Pool *pool, PoolRun *run) {
     run->submitted_at = clock_now();
-    run->reply.limit = PROTOCOL_REPLY_OVERHEAD + 2 * pool->options.output_bytes;
+    run->started_at = run->reply_count = run->attempts = 0;
+    buffer_free(&run->replies);
+    // A reply has a value and an output. Earlier cases' replies, and one read, may lie beside it.
+    run->replies.limit = 2 * (pool->options.output_bytes + SLICE_REPLY_BYTES);
     pthread_mutex_lock(&pool->lock);
     TAILQ_INSERT_TAIL(&pool->waiting, run, link);
     pool->cancelling |= run->cancelled;
@@ -455,9 +583,7 @@ bool pool_is_healthy(Pool *pool) {
 
 PoolStatistics pool_statistics(Pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    PoolStatistics statistics = {pool->busy, 0, pool->worker_failures, pool->restarts};
-    for (PoolRun *run = TAILQ_FIRST(&pool->waiting); run; run = TAILQ_NEXT(run, link))
-        statistics.waiting++;
+    PoolStatistics statistics = {pool->busy, pool->worker_failures, pool->restarts};
     pthread_mutex_unlock(&pool->lock);
     return statistics;
 }

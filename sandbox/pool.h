@@ -7,6 +7,8 @@
 
 #include "sandbox/protocol.h"
 
+enum { POOL_SLICE_MS = 20 };
+
 typedef struct {
     const char *program; // the path of bagl-worker, which must outlive the pool
     uint32_t workers;    // how many runs there may be at once
@@ -14,25 +16,35 @@ typedef struct {
     void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
 } PoolOptions;
 
+// How a run ended. Any outcome but the first befell the case after those that have replies.
 typedef enum {
-    POOL_REPLIED, // `reply` holds a frame, which is yet to be checked
+    POOL_REPLIED, // every case that began has its reply
     POOL_TIMED_OUT,
     POOL_CANCELLED,
     POOL_WORKER_FAILED, // it crashed, was killed, broke its filter or overran its reply's size
     POOL_UNAVAILABLE,   // no worker can be started
+    POOL_NO_ROOM,       // `has_room` refused the reply
 } PoolOutcome;
 
-// It starts zeroed. The caller owns it and its buffers, but leaves it alone from pool_submit until
-// `done`, which is called once, on the pool's thread, and must be quick.
+// One worker's stretch of cases. The pool ends the stretch early, between two cases, once it has
+// gone on for POOL_SLICE_MS, so that a batch never holds a worker much longer than one case would.
+//
+// A run starts zeroed. The caller owns it and its buffers, but leaves it alone from pool_submit
+// until `done`, which is called once, on the pool's thread, and must be quick.
 typedef struct PoolRun PoolRun;
 struct PoolRun {
-    Buffer request; // a frame
-    uint32_t time_ms;
+    ProtocolRequest request;
+    uint32_t case_count;
+    int64_t end_by; // by clock_now: the run times out then, whatever its own limit; or 0
     void (*done)(PoolRun *run);
+    // Asked on the pool's thread whether `replies` may keep the size that it has grown to; or NULL.
+    bool (*has_room)(PoolRun *run);
 
     PoolOutcome outcome;
-    Buffer reply;
+    Buffer replies; // starts with `reply_count` whole frames, which are yet to be checked
+    uint32_t reply_count;
     int64_t submitted_at, started_at, finished_at; // by clock_now
+    int64_t case_started_at;                       // of the case that the outcome befell
 
     // The pool's own.
     TAILQ_ENTRY(PoolRun) link;
@@ -47,7 +59,8 @@ Pool *pool_create(const PoolOptions *options);
 // No run may be unfinished.
 void pool_destroy(Pool *pool);
 
-// Never waits. Runs start in the order given; bounding their number is up to the caller.
+// Never waits. Runs start in the order given; bounding their number is up to the caller. A run may
+// be submitted again after `done`, which drops its replies.
 void pool_submit(Pool *pool, PoolRun *run);
 // Makes a run finish soon. It may also be called before pool_submit, or after `done`.
 void pool_cancel(Pool *pool, PoolRun *run);
@@ -56,7 +69,7 @@ void pool_cancel(Pool *pool, PoolRun *run);
 bool pool_is_healthy(Pool *pool);
 
 typedef struct {
-    uint64_t busy, waiting;             // runs
+    uint64_t busy;                      // runs
     uint64_t worker_failures, restarts; // so far; the second of the fork server
 } PoolStatistics;
 

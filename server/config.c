@@ -1,6 +1,7 @@
 #include "server/config.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static const Flag flags[] = {
     {"workers", NUMBER(workers, 1, MAX_WORKERS), NULL, "runs at once (default: CPUs, at least 2)"},
     {"queue", NUMBER(queue, 0, 1 << 20), "256", "requests that may wait"},
     {"time-ms", NUMBER(time_ms, 1, 86400000), "5000", "the wall time of one run"},
+    {"batch-ms", NUMBER(batch_ms, 1, 86400000), "30000", "the wall time of a batch of cases"},
     {"memory-mb", NUMBER(memory_mb, 1, 1 << 20), "256", "the memory of one run"},
     {"body-mb", NUMBER(body_mb, 1, 1024), "8", "the largest request body"},
     {"output-mb", NUMBER(output_mb, 1, 1024), "8", "the largest result, as JSON"},
@@ -53,7 +55,8 @@ static uint32_t cpu_quota(void) {
     return read && quota && period ? (uint32_t)((quota + period - 1) / period) : UINT32_MAX;
 }
 
-uint32_t config_cpu_count(void) {
+// How many CPUs this process can keep busy, given its affinity and its cgroup's quota.
+static uint32_t count_cpus(void) {
     cpu_set_t cpus;
     uint32_t count = sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
     uint32_t quota = cpu_quota();
@@ -61,7 +64,7 @@ uint32_t config_cpu_count(void) {
 }
 
 static uint32_t default_workers(void) {
-    uint32_t cpus = config_cpu_count();
+    uint32_t cpus = count_cpus();
     return cpus < MIN_DEFAULT_WORKERS ? MIN_DEFAULT_WORKERS
            : cpus > MAX_WORKERS       ? MAX_WORKERS
                                       : cpus;
@@ -120,35 +123,49 @@ static bool settle(Config *config, const Flag *flag, const char *given, Buffer *
     return true;
 }
 
-// Reads `--name VALUE` or `--name=VALUE`. Returns the last word that it used, or NULL.
-static char **take_flag(Config *config, char **word, const char *given[], Buffer *error) {
-    Text spelled = {*word, strcspn(*word, "=")};
-    for (size_t i = 0; text_starts_with(spelled, "--") && i < COUNT_OF(flags); i++) {
-        if (!text_equal((Text){spelled.data + 2, spelled.size - 2}, text_of(flags[i].name)))
-            continue;
-        given[i] = (*word)[spelled.size] ? *word + spelled.size + 1 : *++word;
-        if (!given[i] || !*given[i]) {
-            buffer_printf(error, "--%s needs a value", flags[i].name);
-            return NULL;
-        }
-        bool grows = flags[i].kind == FLAG_GROWING_LIST;
-        return !grows || add_items(config, &flags[i], given[i], error) ? word : NULL;
+// What getopt_long returns for --version, and for the first of `flags`.
+enum { OPTION_VERSION = 256, OPTION_FIRST_FLAG };
+
+static void list_options(struct option options[static COUNT_OF(flags) + 3]) {
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        *options++ =
+            (struct option){flags[i].name, required_argument, NULL, OPTION_FIRST_FLAG + (int)i};
+    *options++ = (struct option){"help", no_argument, NULL, 'h'};
+    *options++ = (struct option){"version", no_argument, NULL, OPTION_VERSION};
+    *options = (struct option){0};
+}
+
+static bool take_flag(Config *config, const Flag *flag, const char *value, Buffer *error) {
+    if (!value || !*value) {
+        buffer_printf(error, "--%s needs a value", flag->name);
+        return false;
     }
-    buffer_printf(error, "unknown flag '%.*s'", TEXT_ARG(spelled));
-    return NULL;
+    return flag->kind != FLAG_GROWING_LIST || add_items(config, flag, value, error);
+}
+
+static ConfigAction refuse_word(const char *word, Buffer *error) {
+    buffer_printf(error, "unknown flag '%.*s'", (int)strcspn(word, "="), word);
+    return CONFIG_MISUSE;
 }
 
 ConfigAction config_read(Config *config, int argc, char **argv, Buffer *error) {
     const char *given[COUNT_OF(flags)] = {0};
+    struct option options[COUNT_OF(flags) + 3];
+    list_options(options);
     *config = (Config){.workers = default_workers()};
-    for (char **word = argv + 1; word < argv + argc; word++) {
-        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
-            return CONFIG_HELP;
-        if (strcmp(*word, "--version") == 0)
-            return CONFIG_VERSION;
-        if (!(word = take_flag(config, word, given, error)))
+    for (int option, at = optind; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
+         at = optind) {
+        if (option == 'h' || option == OPTION_VERSION)
+            return option == 'h' ? CONFIG_HELP : CONFIG_VERSION;
+        if (option == '?')
+            return refuse_word(argv[at], error);
+        int index = (option == ':' ? optopt : option) - OPTION_FIRST_FLAG;
+        given[index] = option == ':' ? NULL : optarg;
+        if (!take_flag(config, &flags[index], given[index], error))
             return CONFIG_MISUSE;
     }
+    if (optind < argc)
+        return refuse_word(argv[optind], error);
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (!settle(config, &flags[i], given[i], error))
             return CONFIG_MISUSE;

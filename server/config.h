@@ -19,7 +19,7 @@ typedef struct {
     const char *token_file; // or NULL
     ConfigList cors_origins, trusted_proxies;
     uint32_t rate; // 0 for no limit
-    uint32_t cache_mb, workers, queue, time_ms, memory_mb, body_mb, output_mb;
+    uint32_t cache_mb, workers, queue, time_ms, batch_ms, memory_mb, body_mb, output_mb;
 } Config;
 
 typedef enum { CONFIG_RUN, CONFIG_HELP, CONFIG_VERSION, CONFIG_MISUSE } ConfigAction;
@@ -27,6 +27,3 @@ typedef enum { CONFIG_RUN, CONFIG_HELP, CONFIG_VERSION, CONFIG_MISUSE } ConfigAc
 // With CONFIG_MISUSE, `error` says what is wrong.
 ConfigAction config_read(Config *config, int argc, char **argv, Buffer *error);
 void config_print_help(FILE *stream);
-
-// How many CPUs this process can keep busy, given its affinity and its cgroup's quota.
-uint32_t config_cpu_count(void);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/version.h"
 #include "server/http/http.h"
 #include "server/http/listener.h"
@@ -20,6 +21,7 @@ enum {
     // much for good. They lie above an arena's reserve, so that a small request maps nothing.
     MMAP_THRESHOLD = 4 << 20,
     TRIM_THRESHOLD = 8 << 20,
+    LOG_FLUSH_INTERVAL_MS = 100,
 };
 
 // The worker is beside the daemon in a build folder, and in libexec once installed.
@@ -59,15 +61,19 @@ static void prepare_process(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
     mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
-    json_object_seed(0);
 }
 
-// As process 1 of a container, the daemon inherits the workers of a fork server that was killed.
+// Meanwhile this thread writes the log lines that their reader was not ready for. It also reaps
+// children: as process 1 of a container, the daemon inherits the workers of a killed fork server.
 static void await_termination(void) {
     sigset_t signals = awaited_signals();
-    for (int signal; sigwait(&signals, &signal) == 0 && signal == SIGCHLD;)
-        while (waitpid(-1, NULL, WNOHANG) > 0)
+    struct timespec interval = clock_timespec(LOG_FLUSH_INTERVAL_MS * CLOCK_MILLISECOND);
+    for (int signal = 0; signal != SIGTERM && signal != SIGINT;) {
+        signal = sigtimedwait(&signals, NULL, &interval);
+        while (signal == SIGCHLD && waitpid(-1, NULL, WNOHANG) > 0)
             continue;
+        log_flush();
+    }
 }
 
 static bool serve(const Config *config, Access *access, int listener, const char *address) {

@@ -1,8 +1,8 @@
 USES_server = api
 LIBS_server = $(call pkg,--libs libmicrohttpd sqlite3)
 
-$(BUILD)/obj/server/cache/cache.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
-$(BUILD)/obj/server/cache/cache.o: $(BUILD_ID_SOURCES)
+$(BUILD)/obj/server/cache/key.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'
+$(BUILD)/obj/server/cache/key.o: $(BUILD_ID_SOURCES)
 # The compiler's own list of dependencies leaves out what .incbin reads.
 $(call objects,server/*/*.c): $(wildcard schema/*)
 

@@ -16,7 +16,7 @@ USES_property = support
 
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o \
     $$(call archives,$$(filter-out unit,$$(call included,tests/unit/test_$$*.c)))
-	$(call link,$(call pkg,--libs cmocka))
+	$(call link,$(call pkg,--libs cmocka jansson))
 
 $(BUILD)/tests/lang: $(call objects,tests/lang/*.c) $$(call archives,support cli)
 	$(link)

@@ -14,7 +14,7 @@ void datum_write(Buffer *out, const Datum *datum) {
     case DATUM_FUNCTION: break;
     case DATUM_BOOL: buffer_add_u8(out, datum->integer != 0); break;
     case DATUM_INT: buffer_add_u64(out, (uint64_t)datum->integer); break;
-    case DATUM_FLOAT: buffer_add_double(out, datum->real); break;
+    case DATUM_FLOAT: datum_add_element(out, datum->real); break;
     case DATUM_STRING: buffer_add_sized(out, datum->bytes); break;
     case DATUM_TENSOR: shape_write(out, &datum->shape); break;
     case DATUM_TUPLE: buffer_add_u32(out, datum->count); break;
@@ -38,7 +38,11 @@ bool datum_read(Reader *reader, Datum *datum) {
     case DATUM_FUNCTION: break;
     case DATUM_BOOL: datum->integer = reader_u8(reader) != 0; break;
     case DATUM_INT: datum->integer = (int64_t)reader_u64(reader); break;
-    case DATUM_FLOAT: datum->real = reader_double(reader); break;
+    case DATUM_FLOAT: {
+        Text bytes = reader_bytes(reader, sizeof(double));
+        datum->real = reader->failed ? 0 : datum_element(bytes, 0);
+        break;
+    }
     case DATUM_STRING: datum->bytes = reader_sized(reader); break;
     case DATUM_TENSOR: read_tensor(reader, datum); break;
     case DATUM_TUPLE: datum->count = reader_count(reader, 1); break;
@@ -60,6 +64,18 @@ bool datum_skip(Reader *reader) {
     return skip(reader, 0);
 }
 
+int64_t datum_entry_count(const Datum *tensor) {
+    int64_t entries = 1;
+    for (uint32_t axis = 0; axis < tensor->shape.rank && tensor->shape.dims[axis]; axis++)
+        entries *= tensor->shape.dims[axis];
+    return entries;
+}
+
+const Signature *datum_item_types(const Datum *tuple, const Signature *type) {
+    bool fits = type && type->kind == SIGNATURE_TUPLE && type->count == tuple->count;
+    return fits ? type->items : NULL;
+}
+
 static void display_string(Buffer *out, Text string) {
     buffer_add_char(out, '"');
     for (size_t i = 0; i < string.size; i++) {
@@ -79,9 +95,7 @@ static void display_string(Buffer *out, Text string) {
 static void display_block(Buffer *out, const Datum *tensor, uint32_t axis, int64_t index,
                           int64_t edge) {
     if (axis == tensor->shape.rank) {
-        Reader element = reader_of(tensor->bytes);
-        reader_bytes(&element, (uint64_t)index * sizeof(double));
-        number_write(out, reader_double(&element));
+        number_write(out, datum_element(tensor->bytes, (size_t)index));
         return;
     }
     int64_t length = tensor->shape.dims[axis];
@@ -98,14 +112,13 @@ static void display_block(Buffer *out, const Datum *tensor, uint32_t axis, int64
 }
 
 static void display_tensor(Buffer *out, const Datum *tensor, bool shorten) {
-    int64_t entries = 1; // empty rows count too
-    for (uint32_t axis = 0; axis < tensor->shape.rank && tensor->shape.dims[axis]; axis++)
-        entries *= tensor->shape.dims[axis];
+    bool is_cut = shorten && datum_entry_count(tensor) > SHORTEN_ABOVE;
     int64_t edge = tensor->shape.rank <= 3 ? 3 : 1;
-    display_block(out, tensor, 0, 0, shorten && entries > SHORTEN_ABOVE ? edge : INT64_MAX);
+    display_block(out, tensor, 0, 0, is_cut ? edge : INT64_MAX);
 }
 
-static void display(Buffer *out, Reader *reader, bool shorten, unsigned depth) {
+static void display(Buffer *out, Reader *reader, const Signature *type, bool shorten,
+                    unsigned depth) {
     Datum datum;
     if (depth > DATUM_MAX_DEPTH || !datum_read(reader, &datum)) {
         reader_fail(reader);
@@ -119,17 +132,25 @@ static void display(Buffer *out, Reader *reader, bool shorten, unsigned depth) {
     case DATUM_FLOAT: number_write(out, datum.real); break;
     case DATUM_STRING: display_string(out, datum.bytes); break;
     case DATUM_TENSOR: display_tensor(out, &datum, shorten); break;
-    case DATUM_TUPLE:
+    case DATUM_TUPLE: {
+        const Signature *items = datum_item_types(&datum, type);
         buffer_add_char(out, '(');
         for (uint32_t i = 0; i < datum.count && !reader->failed; i++) {
             buffer_add_string(out, i ? ", " : "");
-            display(out, reader, shorten, depth + 1);
+            if (items && items[i].label.size)
+                buffer_printf(out, "%.*s = ", TEXT_ARG(items[i].label));
+            display(out, reader, items ? &items[i] : NULL, shorten, depth + 1);
         }
         buffer_add_char(out, ')');
         break;
     }
+    }
 }
 
 void datum_display(Buffer *out, Reader *reader, bool shorten) {
-    display(out, reader, shorten, 0);
+    display(out, reader, NULL, shorten, 0);
+}
+
+void datum_display_as(Buffer *out, Reader *reader, const Signature *type, bool shorten) {
+    display(out, reader, type, shorten, 0);
 }

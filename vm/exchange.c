@@ -5,20 +5,6 @@
 #include "value/datum.h"
 #include "vm/tensor/tensor.h"
 
-// Either way between our order and a datum's. buffer_add_double would be a call for each element.
-static void swap_bytes(char *to, const char *from, size_t size) {
-    for (size_t offset = 0; offset < size; offset += sizeof(double)) {
-        uint64_t bits;
-        memcpy(&bits, from + offset, sizeof bits);
-        bits = __builtin_bswap64(bits);
-        memcpy(to + offset, &bits, sizeof bits);
-    }
-}
-
-void exchange_read_elements(double *elements, Text bytes) {
-    swap_bytes((char *)elements, bytes.data, bytes.size);
-}
-
 static Value read_string(Machine *m, Text bytes) {
     String *string = heap_allocate(&m->heap, sizeof(String) + bytes.size);
     if (!string)
@@ -31,7 +17,7 @@ static Value read_string(Machine *m, Text bytes) {
 static Value read_tensor(Machine *m, const Datum *datum) {
     Tensor *tensor = tensor_new(m, &datum->shape);
     if (tensor)
-        exchange_read_elements(tensor->elements, datum->bytes);
+        memcpy(tensor->elements, datum->bytes.data, datum->bytes.size);
     return value_tensor(tensor);
 }
 
@@ -96,7 +82,7 @@ static bool write_value(Buffer *out, Value value, unsigned depth) {
         size_t size = value.tensor->count * sizeof(double);
         char *space = buffer_extend(out, size);
         if (space)
-            swap_bytes(space, (const char *)value.tensor->elements, size);
+            memcpy(space, value.tensor->elements, size);
     }
     for (uint32_t i = 0; value.tag == TAG_TUPLE && i < value.object->count && !out->failed; i++)
         if (!write_value(out, value.record->items[i], depth + 1))

@@ -9,6 +9,3 @@ Value exchange_read(Machine *m, Reader *reader);
 bool exchange_write(Machine *m, Buffer *out, Value value);
 // The type, which may be NULL and need not fit, gives the names in tuples.
 bool exchange_print(Machine *m, Value value, const Signature *type);
-
-// Decodes big-endian floats.
-void exchange_read_elements(double *elements, Text bytes);

@@ -12,6 +12,7 @@
 #include "api/data/cell.h"
 #include "api/data/excerpt.h"
 #include "api/data/table.h"
+#include "value/datum.h"
 
 Buffer *table_complain(Table *table, size_t row, size_t column) {
     Buffer *error = &table->error;
@@ -107,7 +108,7 @@ static bool read_numbers(Table *table, const Row *row) {
             return table_refuse_cell(table, row, column);
         if (number.mark && !note_mark(table, row, column, &number))
             return false;
-        buffer_add_double(table->elements, number.value);
+        datum_add_element(table->elements, number.value);
     }
     table->row_count++;
     if (row->filled > table->column_count)

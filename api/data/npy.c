@@ -231,7 +231,7 @@ static void convert_items(Buffer *out, const NpyArray *array) {
     }
     int64_t index[SHAPE_MAX_RANK] = {0};
     for (size_t left = items.size / type.size; left > 0 && !out->failed; left--) {
-        buffer_add_double(out, item_at(items.data + offset, type));
+        datum_add_element(out, item_at(items.data + offset, type));
         for (uint32_t axis = shape->rank; axis-- > 0;) {
             offset += strides[axis];
             if (++index[axis] < shape->dims[axis])
@@ -258,7 +258,7 @@ void npy_add_elements(Buffer *elements, const NpyArray *array) {
     NpyItemType type = array->type;
     if (type.kind == 'f' && type.size == sizeof(double) && !type.is_big_endian &&
         !array->is_fortran)
-        packed_add_swapped(elements, array->items);
+        buffer_add(elements, array->items);
     else
         convert_items(elements, array);
 }
@@ -305,7 +305,7 @@ bool npy_write(Buffer *out, Text datum_bytes) {
     switch (datum.kind) {
     case DATUM_TENSOR:
         write_header(out, "<f8", &datum.shape);
-        packed_add_swapped(out, datum.bytes);
+        buffer_add(out, datum.bytes);
         return true;
     case DATUM_FLOAT:
     case DATUM_INT:

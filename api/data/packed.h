@@ -13,6 +13,3 @@ void packed_write_json(Buffer *out, const Shape *shape, Text elements);
 
 // Checks that `size` bytes are exactly the items of the shape. It fails as packed_read does.
 bool packed_check_size(const Shape *shape, size_t item_size, size_t size, Buffer *error);
-
-// Adds doubles with their bytes reversed, which turns little-endian ones into a datum's, and back.
-void packed_add_swapped(Buffer *out, Text doubles);

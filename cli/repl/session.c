@@ -110,7 +110,7 @@ static bool run(Session *session, Entry entry, const Compilation *compilation, B
     vm_run(session->vm, buffer_text(&compilation->bytecode), text_of(""), limits, &result);
     signals_set_alarm(0);
     if (shown)
-        run_display(shown, &result, session->shorten);
+        run_display(shown, &result, compilation->type, session->shorten);
     if (result.status == VM_INTERRUPTED && stop_signal == SIGINT)
         report(session, entry, (Diagnostic){.message = "Interrupted"});
     else if (result.status != VM_OK)

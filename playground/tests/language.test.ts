@@ -123,7 +123,7 @@ test("args are read as the service reads them", () => {
       "argument_error",
       "bad_request",
       "bad_request",
-      "bad_request",
+      "float",
     ],
   );
 });

@@ -1,64 +1,48 @@
-// Stands in for two libraries that Debian does not build for WebAssembly, by leaving their work to
-// the host: jansson's parser, and the C++ library's shortest digits of a float.
-#include <jansson.h>
+// Stands in for what Debian does not build for WebAssembly: the C++ library's conversions of
+// floats, and nettle's base64. The C library or the host does the work instead.
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "api/data/base64.h"
+#include "api/data/decimal.h"
 #include "base/shortest.h"
 #include "playground/wasm/module.h"
 
+// Each returns the number of bytes that it wrote. The last returns -1 for malformed text.
 IMPORT(shortest_digits) size_t host_shortest_digits(char *out, double value, bool scientific);
+IMPORT(base64_encode) size_t host_base64_encode(char *out, const char *bytes, size_t size);
+IMPORT(base64_decode) long host_base64_decode(char *out, const char *text, size_t size);
 
 size_t shortest_digits(char *out, size_t capacity, double value, bool scientific) {
     (void)capacity; // no double takes more than 24 bytes
     return host_shortest_digits(out, value, scientific);
 }
 
-// The host parses the arguments and builds a tree of these, which api/arguments.c then reads
-// through jansson's accessors.
-typedef struct {
-    json_t json; // first, so that a json_t is its Node
-    json_int_t integer;
-    double real;
-    const void *contents; // a string's bytes, or an array's json_t pointers
-    size_t size;
-} Node;
-
-EXPORT(node)
-json_t *node_create(json_type type, json_int_t integer, double real, const void *contents,
-                    size_t size) {
-    Node *node = module_allocate(sizeof *node);
-    *node = (Node){{.type = type}, integer, real, contents, size};
-    return &node->json;
+// strtod reads more forms than decimal_read may, so those are refused first.
+DecimalOutcome decimal_read(const char *text, size_t size, double *value) {
+    char copy[DECIMAL_MAX_SIZE + 1] = "", *end;
+    memcpy(copy, text, size);
+    if (size == 0 || copy[0] == '+' || strpbrk(copy, "xX \t\n\v\f\r"))
+        return DECIMAL_MALFORMED;
+    errno = 0;
+    *value = strtod(copy, &end);
+    if (end != copy + size)
+        return DECIMAL_MALFORMED;
+    return errno == ERANGE && (*value == 0 || isinf(*value)) ? DECIMAL_OUT_OF_RANGE : DECIMAL_READ;
 }
 
-static const Node *node_of(const json_t *json) {
-    return (const Node *)json;
+bool base64_read(Buffer *out, Text text) {
+    size_t start = out->size;
+    char *space = buffer_extend(out, text.size);
+    long size = space ? host_base64_decode(space, text.data, text.size) : -1;
+    out->size = start + (size > 0 ? (size_t)size : 0);
+    return size >= 0;
 }
 
-size_t json_array_size(const json_t *array) {
-    return json_is_array(array) ? node_of(array)->size : 0;
-}
-
-json_t *json_array_get(const json_t *array, size_t index) {
-    return index < json_array_size(array) ? ((json_t *const *)node_of(array)->contents)[index]
-                                          : NULL;
-}
-
-json_int_t json_integer_value(const json_t *integer) {
-    return node_of(integer)->integer;
-}
-
-double json_real_value(const json_t *real) {
-    return node_of(real)->real;
-}
-
-double json_number_value(const json_t *json) {
-    return node_of(json)->real;
-}
-
-const char *json_string_value(const json_t *string) {
-    return node_of(string)->contents;
-}
-
-size_t json_string_length(const json_t *string) {
-    return node_of(string)->size;
+void base64_write(Buffer *out, Text bytes) {
+    char *space = buffer_extend(out, (bytes.size + 2) / 3 * 4);
+    if (space)
+        host_base64_encode(space, bytes.data, bytes.size);
 }

@@ -1,68 +1,63 @@
-// The WebAssembly module: the service's steps from a program to its JSON answer, in one thread.
+// The WebAssembly module: a host for api/job.h that takes every stage in one thread.
 //
-// bagl.ts makes a new instance for each request, so nothing here is freed, and a trap harms no
-// later request.
+// bagl.ts makes a new instance for each request, so little here is freed, and a trap harms no later
+// request. It hands the request over as the parts of a form.
+#include "playground/wasm/module.h"
+
 #include <stdlib.h>
 
-#include "api/arguments.h"
-#include "api/response.h"
-#include "playground/wasm/module.h"
+#include "api/job.h"
+#include "base/clock.h"
 
 // The service's defaults. Time is not limited: the page can end the thread whenever it likes.
 static const Limits limits = {.memory_mb = 256, .output_mb = 8};
 
-IMPORT(now_ms) double host_now_ms(void);
+static Buffer parts; // an array of FormPart
 
-static int64_t now_ns(void) {
-    return (int64_t)(host_now_ms() * 1e6);
-}
-
-static void execute(Response *response, Text bytecode, Text arguments) {
-    VmLimits most = {.memory_bytes = (size_t)limits.memory_mb << 20,
-                     .output_bytes = response_binary_limit(limits.output_mb)};
-    VmResult result;
-    int64_t began = now_ns();
-    vm_run(module_need(vm_create()), bytecode, arguments, most, &result);
-    response->run_ns = now_ns() - began;
-    ProtocolReply reply = protocol_reply_of(&result);
-    response_add_reply(response, &reply, limits);
-}
-
-static void apply(Response *response, Compilation *program, const json_t *args, bool run) {
-    Arguments arguments = {.type = program->type};
-    if (args && !arguments_read(&arguments, &program->arena, program->type, args)) {
-        response_add_argument_error(response, buffer_text(&arguments.error).data);
-        return;
-    }
-    response_set_type(response, arguments.type);
-    if (run)
-        execute(response, buffer_text(&program->bytecode), buffer_text(&arguments.data));
+// Traps if an allocation failed, which the host reports.
+static void *need(void *allocated) {
+    if (!allocated)
+        abort();
+    return allocated;
 }
 
 EXPORT(allocate) void *module_allocate(size_t size) {
-    return module_need(calloc(1, size + 1));
+    return need(calloc(1, size + 1));
 }
 
-// Does what /run or /check does, and returns the JSON with a NUL after it. `dumps` has a bit for
-// each CompilerDump, and `args` may be NULL.
-EXPORT(answer)
-const char *module_answer(const char *source, size_t size, const json_t *args, bool run,
-                          bool optimize, unsigned dumps) {
-    CompilerOptions options = {
-        .optimize = optimize, .list_names = !run, .check_only = !run && !dumps};
-    for (CompilerDump stage = 0; stage < COMPILER_DUMP_COUNT; stage++)
-        options.dump[stage] = dumps >> stage & 1;
-    Response response = {.style = {.source = {source, size}, .filename = "main.bagl"}};
-    int64_t began = now_ns();
-    Compilation *compilation = module_need(compiler_compile(response.style.source, &options));
-    response.compile_ns = now_ns() - began;
+EXPORT(add_part)
+void module_add_part(const char *name, size_t name_size, const char *filename, size_t filename_size,
+                     const char *bytes, size_t size) {
+    FormPart *part = need(buffer_extend(&parts, sizeof *part));
+    *part = (FormPart){{name, name_size}, {{filename, filename_size}, {bytes, size}}};
+}
 
-    response_add_compilation(&response, compilation);
-    if (!run)
-        response_add_bindings(&response, compilation);
-    if (compilation->diagnostics.count == 0)
-        apply(&response, compilation, args, run);
-    Buffer answer = {0};
-    response_write(&answer, &response);
-    return module_need(answer.failed ? NULL : (void *)buffer_text(&answer).data);
+static void run_next_case(Job *job) {
+    Vm *vm = need(vm_create());
+    VmResult result;
+    int64_t began = clock_now();
+    vm_run(vm, job->program.bytecode, job_arguments(job), outcome_vm_limits(limits), &result);
+    ProtocolReply reply = protocol_reply_of(&result);
+    reply.run_ns = reply.cpu_ns = clock_now() - began; // a page has no clock of processor time
+    vm_destroy(vm);
+    job_conclude(job, &reply);
+    vm_result_free(&result);
+}
+
+// Returns the answer's JSON, with a NUL after it.
+EXPORT(answer) const char *module_answer(Action action) {
+    static Job job;
+    RequestInput input = {.action = action,
+                          .body_type = BODY_FORM,
+                          .parts = (const FormPart *)parts.data,
+                          .part_count = parts.size / sizeof(FormPart)};
+    job_read(&job, &input, limits);
+    if (job.stage == STAGE_COMPILE)
+        job_compile(&job, &(JobCompileSettings){0});
+    if (job.stage == STAGE_BIND)
+        job_bind(&job);
+    while (job.stage == STAGE_RUN)
+        run_next_case(&job);
+    job_answer(&job);
+    return need(job.answer.body.failed ? NULL : (void *)buffer_text(&job.answer.body).data);
 }

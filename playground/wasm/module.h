@@ -1,8 +1,6 @@
 // The border between the WebAssembly module and bagl.ts, its host.
 #pragma once
 
-#include <stdlib.h>
-
 // The linters read these files as the machine's own C.
 #ifdef __wasm__
 #define EXPORT(name) __attribute__((export_name(#name)))
@@ -11,13 +9,3 @@
 #define EXPORT(name)
 #define IMPORT(name)
 #endif
-
-// Traps if an allocation failed, which the host reports.
-static inline void *module_need(void *allocated) {
-    if (!allocated)
-        abort();
-    return allocated;
-}
-
-// Zeroed, with a NUL after it.
-void *module_allocate(size_t size);

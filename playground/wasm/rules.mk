@@ -5,12 +5,14 @@ WASM_NEEDS = $(PLAYGROUND_NEEDS) clang=command:$(WASM_CC) lld=command:wasm-ld \
     wasi-libc=file:/usr/lib/wasm32-wasi/libc.a libclang-rt-dev-wasm32=file:$(WASM_RUNTIME)
 WASM_RUNTIME = $(or $(shell $(WASM_CC) --target=wasm32-wasi -print-libgcc-file-name 2>/dev/null),none)
 
-WASM_SOURCES = $(shell find base value bytecode compiler vm playground/wasm -name '*.c') \
-    api/arguments.c api/json.c api/response.c sandbox/protocol.c
+# The three files that are left out call libraries, and the files in this folder stand in for them.
+WASM_SOURCES = sandbox/protocol.c \
+    $(filter-out %/main.c api/digest.c api/data/base64.c api/data/split.c,\
+        $(shell find base value bytecode compiler vm uir api playground/wasm -name '*.c'))
 WASM_OBJECTS = $(WASM_SOURCES:%.c=$(BUILD)/obj/wasm/%.o)
 WASM_MODULE = $(BUILD)/obj/wasm/bagl.wasm
 
-# The machine's own headers come last, for Random123 and for jansson's declarations.
+# The machine's own headers come last, for Random123.
 WASM_CFLAGS = --target=wasm32-wasi -std=gnu11 -O2 -D_GNU_SOURCE -D_WASI_EMULATED_SIGNAL -I. -I$(BUILD)/generated \
     -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) -ffp-contract=off -fno-math-errno \
     -mbulk-memory -mnontrapping-fptoint -msign-ext -ftls-model=local-exec \

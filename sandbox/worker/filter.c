@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "sandbox/protocol.h"
@@ -39,8 +40,22 @@ static const Rule rules[] = {
     ALLOW_IF(madvise, 1, EQUALS(2, MADV_DONTNEED)),
     ALLOW_IF(madvise, 1, EQUALS(2, MADV_HUGEPAGE)),
     ALLOW(exit_group),
+    // A worker times each case, and stops one that passes a limit.
+    ALLOW_IF(clock_gettime, 1, EQUALS(0, CLOCK_MONOTONIC)),
+    ALLOW_IF(clock_gettime, 1, EQUALS(0, CLOCK_THREAD_CPUTIME_ID)),
+    ALLOW(setitimer),
+
     REFUSE(mbind), // OpenBLAS tries it on its buffer, and does without
-#if SANITIZED
+    // The C library makes these calls on its way to abort, and none of them is carried out. The
+    // last raises SIGSYS, whose handler ends the worker with a status that tells what happened.
+    REFUSE(rt_sigprocmask),
+    {SCMP_SYS(writev), SCMP_ACT_ERRNO(EPERM), 1, {EQUALS(0, STDERR_FILENO)}},
+    {SCMP_SYS(tgkill), SCMP_ACT_TRAP, 1, {EQUALS(2, SIGABRT)}},
+#if !SANITIZED
+    {SCMP_SYS(write), SCMP_ACT_ERRNO(EPERM), 1, {EQUALS(0, STDERR_FILENO)}},
+    REFUSE(getpid),
+    REFUSE(gettid),
+#else
     ALLOW_IF(write, 1, EQUALS(0, STDERR_FILENO)),
     ALLOW_IF(mprotect, 1, NOT_EXECUTABLE),
     ALLOW(madvise),

@@ -1,4 +1,5 @@
-// The system call filter that confines a worker: its own channel, plain memory, and exit.
+// The system call filter that confines a worker: its own channel, plain memory, its timers, and
+// exit.
 #pragma once
 
 #include <linux/filter.h>

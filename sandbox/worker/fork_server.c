@@ -66,10 +66,17 @@ static void volunteer_for_oom_killer(void) {
     close(file);
 }
 
+// The filter turns a worker's abort into this signal. A forbidden call kills without any handler.
+static void on_abort(int signal) {
+    (void)signal;
+    _exit(PROTOCOL_EXIT_ABORTED);
+}
+
 // What workers can inherit is done here, once.
 static int restrict_self(const ProtocolSettings *settings) {
     closefrom(PROTOCOL_FD + 1);
     volunteer_for_oom_killer();
+    signal(SIGSYS, on_abort);
     bool restricted = chdir("/") == 0 && prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 &&
                       restrict_resource(RLIMIT_CORE, 0) &&
                       restrict_resource(RLIMIT_AS, address_space(settings));
@@ -159,9 +166,12 @@ static bool obey_command(ForkServer *server) {
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    if (recvmsg(PROTOCOL_FD, &message, 0) != sizeof command ||
-        command.slot >= server->settings.slots)
+    if (recvmsg(PROTOCOL_FD, &message, 0) != sizeof command)
         return false;
+    if (command.slot == PROTOCOL_PING)
+        notify(PROTOCOL_ALIVE, 0);
+    if (command.slot >= server->settings.slots)
+        return command.slot == PROTOCOL_PING;
     const struct cmsghdr *attachment = CMSG_FIRSTHDR(&message);
     end_worker(server, command);
     if (attachment) {

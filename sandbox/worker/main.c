@@ -1,12 +1,13 @@
-// bagl-worker: the fork server, and in each of its children, one run of one program.
+// bagl-worker: the fork server, and in each of its children, the runs of one request.
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "sandbox/protocol.h"
 #include "sandbox/sanitizer.h"
+#include "sandbox/worker/channel.h"
 #include "sandbox/worker/fork_server.h"
+#include "sandbox/worker/timer.h"
 #include "uir/uir.h"
 #include "value/datum.h"
 
@@ -22,31 +23,17 @@ const char *__asan_default_options(void) {
 }
 #endif
 
-static bool send_all(Text bytes) {
-    while (bytes.size) {
-        ssize_t sent = write(PROTOCOL_FD, bytes.data, bytes.size);
-        if (sent <= 0)
-            return false;
-        bytes = (Text){bytes.data + sent, bytes.size - (size_t)sent};
-    }
-    return true;
-}
-
-static bool write_result(const VmResult *result, Buffer *out) {
-    ProtocolReply reply = protocol_reply_of(result);
-    protocol_write_reply(out, &reply);
-    return !out->failed;
-}
-
-static bool run_bagl(const ProtocolRequest *request, Buffer *out) {
+// The last case frees nothing, since the process ends with it.
+static void run_bagl(const ProtocolRequest *request, Text arguments, bool is_last,
+                     VmResult *result) {
     Vm *vm = vm_create();
     if (!vm)
-        return false;
+        _exit(EXIT_FAILURE);
     VmLimits limits = {.memory_bytes = request->memory_bytes,
                        .output_bytes = request->output_bytes};
-    VmResult result;
-    vm_run(vm, request->program, request->arguments, limits, &result);
-    return write_result(&result, out);
+    vm_run(vm, request->program, arguments, limits, result);
+    if (!is_last)
+        vm_destroy(vm);
 }
 
 static VmStatus status_of(UirStatus status) {
@@ -61,44 +48,45 @@ static VmStatus status_of(UirStatus status) {
     return VM_BAD_INPUT;
 }
 
-// A graph whose asserts all hold has the value unit.
-static bool run_uir(const ProtocolRequest *request, Buffer *out) {
-    UirResult graph;
+// A graph whose asserts all hold has the value unit. It is a request's only case, and is not freed.
+static void run_uir(const ProtocolRequest *request, VmResult *result) {
+    static UirResult graph;
     UirStatus status = uir_run(request->program, (UirLimits){request->memory_bytes, 0}, &graph);
-    VmResult result = {.status = status_of(status), .peak_memory = graph.peak_memory};
+    *result = (VmResult){.status = status_of(status), .peak_memory = graph.peak_memory};
     if (status == UIR_OK) {
-        datum_write(&result.value, &(Datum){.kind = DATUM_UNIT});
+        datum_write(&result->value, &(Datum){.kind = DATUM_UNIT});
     } else {
         const Diagnostic *error = &graph.diagnostics.items[0];
-        result.code = status == UIR_ASSERT_FAILED ? PROTOCOL_ASSERT_FAILED : error->code;
-        result.location = error->location;
-        snprintf(result.message, sizeof result.message, "%s", error->message);
+        result->code = status == UIR_ASSERT_FAILED ? PROTOCOL_ASSERT_FAILED : error->code;
+        result->location = error->location;
+        snprintf(result->message, sizeof result->message, "%s", error->message);
     }
-    return write_result(&result, out);
 }
 
-static bool run(const ProtocolRequest *request, Buffer *out) {
+static bool run_case(const ProtocolRequest *request, Text arguments, bool is_last) {
+    VmResult result;
+    timer_start(request);
     switch (request->language) {
-    case LANGUAGE_BAGL: return run_bagl(request, out);
-    case LANGUAGE_UIR: return run_uir(request, out);
-    case LANGUAGE_COUNT: break;
+    case LANGUAGE_BAGL: run_bagl(request, arguments, is_last, &result); break;
+    case LANGUAGE_UIR: run_uir(request, &result); break;
+    case LANGUAGE_COUNT: return false;
     }
-    return false;
+    ProtocolReply reply = protocol_reply_of(&result);
+    timer_stop(&reply);
+    bool is_sent = channel_send_reply(&reply);
+    if (!is_last)
+        vm_result_free(&result);
+    return is_sent;
 }
 
-// Nothing is freed: the process ends as soon as this returns.
 static int serve_one_request(void) {
-    Buffer frame = {0}, out = {0};
-    ProtocolProgress progress;
-    do
-        progress = protocol_receive(PROTOCOL_FD, &frame);
-    while (progress == PROTOCOL_PARTIAL);
-    if (progress == PROTOCOL_CLOSED)
-        return EXIT_SUCCESS; // the daemon had no work for us
     ProtocolRequest request;
-    bool served = protocol_read_request(buffer_text(&frame), &request) && run(&request, &out) &&
-                  send_all(buffer_text(&out));
-    return served ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!channel_receive_request(&request))
+        return EXIT_SUCCESS; // the daemon had no work for us
+    for (Text arguments; protocol_take_case(&request.cases, &arguments);)
+        if (!run_case(&request, arguments, request.cases.size == 0))
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }
 
 int main(void) {
@@ -107,6 +95,7 @@ int main(void) {
     mallopt(M_TOP_PAD, HEAP_PADDING);
     void *volatile block = malloc(HEAP_PADDING);
     free(block);
+    timer_prepare();
     int status = fork_server_run(serve_one_request);
     if (status != EXIT_SUCCESS)
         fputs("bagl-worker: this program is started by bagld, not by hand\n", stderr);

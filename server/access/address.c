@@ -26,6 +26,12 @@ static bool parse_bare(const char *text, Address *address) {
     return true;
 }
 
+Address address_of_client(Address address) {
+    if (!IN6_IS_ADDR_V4MAPPED(&address))
+        address.s6_addr32[2] = address.s6_addr32[3] = 0;
+    return address;
+}
+
 bool address_parse(Text text, Address *address) {
     char copy[MAX_SPELLING];
     if (snprintf(copy, sizeof copy, "%.*s", TEXT_ARG(text)) >= MAX_SPELLING)

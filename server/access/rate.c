@@ -1,10 +1,6 @@
 #include "server/access/rate.h"
 
-#include <string.h>
-
 #include "base/clock.h"
-
-enum { HOST_BYTES = 8 };
 
 static RateEntry *entry_for(RateLimit *limit, Address client) {
     struct {
@@ -24,9 +20,7 @@ static RateEntry *entry_for(RateLimit *limit, Address client) {
 }
 
 bool rate_allows(RateLimit *limit, Address client, int64_t now) {
-    if (!IN6_IS_ADDR_V4MAPPED(&client))
-        memset(client.s6_addr + sizeof client - HOST_BYTES, 0, HOST_BYTES);
-    RateEntry *entry = entry_for(limit, client);
+    RateEntry *entry = entry_for(limit, address_of_client(client));
     int64_t paid_at =
         (entry->paid_at > now ? entry->paid_at : now) + CLOCK_SECOND / limit->per_second;
     if (paid_at > now + CLOCK_SECOND)

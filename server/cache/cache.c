@@ -1,143 +1,144 @@
 #include "server/cache/cache.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 
+#include "base/clock.h"
 #include "server/cache/open.h"
+#include "server/cache/recent.h"
 #include "server/observe/log.h"
 
-#ifndef BAGL_BUILD_ID
-#define BAGL_BUILD_ID __DATE__ " " __TIME__ // for a build that does not use the Makefile
-#endif
+// While this much waits to be written, no more is taken. So the backlog holds at most one record
+// beyond it.
+enum { MAX_BACKLOG_BYTES = 4 << 20, MAX_BACKLOG_COUNT = 256 };
 
-enum {
-    // A key may sit in any of WAYS neighbouring entries.
-    SETS = 128,
-    WAYS = 4,
-    ENTRIES = SETS * WAYS,
-    LARGEST_RECENT = 16 << 10,
-};
-
-typedef struct {
+typedef struct Unwritten {
     CacheUse use;
-    bool unrecorded; // the file does not know of the latest use
-    Buffer bytecode; // empty for a large program, of which only the use is remembered
-} Recent;
+    STAILQ_ENTRY(Unwritten) link;
+    size_t size;
+    char record[];
+} Unwritten;
 
 struct Cache {
     uint64_t size_limit;
-    pthread_mutex_t disk_lock; // held across disk access; taken before the other
+    Recent recent;
+
+    pthread_mutex_t disk_lock; // is held while the file is used, and guards `uses` too
     DiskCache *disk;
-    CacheUse batch[ENTRIES];
-    pthread_mutex_t recent_lock; // held only briefly
-    Recent recent[ENTRIES];
+    CacheUse uses[RECENT_ENTRIES];
+
+    pthread_t writer;
+    pthread_mutex_t backlog_lock; // guards the rest
+    pthread_cond_t backlog_changed;
+    STAILQ_HEAD(, Unwritten) backlog; // the first stays in it while it is written
+    size_t backlog_bytes, backlog_count;
+    bool closing;
 };
 
-CacheKey cache_key(Digest source_hash, Language language, bool optimize) {
-    CacheKey key = {.source_hash = source_hash};
-    snprintf(key.variant, sizeof key.variant, "%s language=%d optimize=%d", BAGL_BUILD_ID,
-             (int)language, optimize);
-    return key;
+bool cache_find_recent(Cache *cache, const CacheKey *key, Buffer *record) {
+    return recent_find(&cache->recent, key, record);
 }
 
-static int64_t microseconds_now(void) {
-    struct timeval now;
-    gettimeofday(&now, NULL);
-    return now.tv_sec * INT64_C(1000000) + now.tv_usec;
-}
-
-static bool holds(const Recent *entry, const CacheKey *key) {
-    return memcmp(&entry->use.key, key, sizeof *key) == 0;
-}
-
-// The key's entry, or else the one that it would displace.
-static Recent *entry_for(Cache *cache, const CacheKey *key) {
-    Recent *set = cache->recent + text_hash(text_of(key->source_hash.hex)) % SETS * WAYS;
-    Recent *oldest = set;
-    for (Recent *entry = set; entry < set + WAYS; entry++) {
-        if (holds(entry, key))
-            return entry;
-        if (entry->use.used_at < oldest->use.used_at)
-            oldest = entry;
-    }
-    return oldest;
-}
-
-static void remember(Cache *cache, const CacheUse *use, Text bytecode, bool unrecorded) {
-    pthread_mutex_lock(&cache->recent_lock);
-    Recent *entry = entry_for(cache, &use->key);
-    buffer_free(&entry->bytecode);
-    *entry = (Recent){.use = *use, .unrecorded = unrecorded};
-    if (bytecode.size <= LARGEST_RECENT)
-        buffer_add(&entry->bytecode, bytecode);
-    pthread_mutex_unlock(&cache->recent_lock);
-}
-
-static void forget(void *context, const CacheKey *key) {
-    Cache *cache = context;
-    pthread_mutex_lock(&cache->recent_lock);
-    Recent *entry = entry_for(cache, key);
-    if (holds(entry, key)) {
-        buffer_free(&entry->bytecode);
-        *entry = (Recent){0};
-    }
-    pthread_mutex_unlock(&cache->recent_lock);
-}
-
-bool cache_find_recent(Cache *cache, const CacheKey *key, Buffer *bytecode) {
-    pthread_mutex_lock(&cache->recent_lock);
-    Recent *entry = entry_for(cache, key);
-    bool found = holds(entry, key) && entry->bytecode.size;
-    if (found) {
-        buffer_add(bytecode, buffer_text(&entry->bytecode));
-        entry->use.used_at = microseconds_now();
-        entry->unrecorded = true;
-    }
-    pthread_mutex_unlock(&cache->recent_lock);
-    return found && !bytecode->failed;
-}
-
-bool cache_find(Cache *cache, const CacheKey *key, Buffer *bytecode) {
-    if (cache_find_recent(cache, key, bytecode))
-        return true;
-    pthread_mutex_lock(&cache->disk_lock);
-    bool found = disk_cache_find(cache->disk, key, bytecode);
+static bool find_unwritten(Cache *cache, const CacheKey *key, Buffer *record) {
+    pthread_mutex_lock(&cache->backlog_lock);
+    Unwritten *item = STAILQ_FIRST(&cache->backlog);
+    while (item && !cache_key_equal(&item->use.key, key))
+        item = STAILQ_NEXT(item, link);
+    bool found = item != NULL;
     if (found)
-        remember(cache, &(CacheUse){*key, microseconds_now()}, buffer_text(bytecode), true);
+        buffer_add(record, (Text){item->record, item->size});
+    pthread_mutex_unlock(&cache->backlog_lock);
+    return found;
+}
+
+// The deadline is by the wall clock, since ThreadSanitizer knows no other way to wait for a lock.
+static bool find_on_disk(Cache *cache, const CacheKey *key, int64_t patience, Buffer *record) {
+    struct timespec deadline = clock_timespec(cache_use_now(key).used_at * 1000 + patience);
+    if (pthread_mutex_timedlock(&cache->disk_lock, &deadline) != 0)
+        return false;
+    bool found = disk_cache_find(cache->disk, key, record);
     pthread_mutex_unlock(&cache->disk_lock);
     return found;
 }
 
-static size_t collect_uses(Cache *cache) {
-    size_t count = 0;
-    pthread_mutex_lock(&cache->recent_lock);
-    for (Recent *entry = cache->recent; entry < cache->recent + ENTRIES; entry++) {
-        if (entry->unrecorded)
-            cache->batch[count++] = entry->use;
-        entry->unrecorded = false;
-    }
-    pthread_mutex_unlock(&cache->recent_lock);
-    return count;
+bool cache_find(Cache *cache, const CacheKey *key, int64_t patience, Buffer *record) {
+    if (cache_find_recent(cache, key, record))
+        return true;
+    bool found =
+        (find_unwritten(cache, key, record) || find_on_disk(cache, key, patience, record)) &&
+        !record->failed;
+    if (found)
+        recent_add(&cache->recent, key, buffer_text(record));
+    return found;
 }
 
-static void update_disk(Cache *cache, const CacheUse *added, Text bytecode) {
+// One program may not push out more than half of the others.
+void cache_add(Cache *cache, const CacheKey *key, Text record) {
+    if (record.size > cache->size_limit / 2)
+        return;
+    recent_add(&cache->recent, key, record);
+    pthread_mutex_lock(&cache->backlog_lock);
+    bool has_room =
+        cache->backlog_bytes < MAX_BACKLOG_BYTES && cache->backlog_count < MAX_BACKLOG_COUNT;
+    Unwritten *item = has_room ? malloc(sizeof *item + record.size) : NULL;
+    if (item) {
+        *item = (Unwritten){.use = cache_use_now(key), .size = record.size};
+        memcpy(item->record, record.data, record.size);
+        STAILQ_INSERT_TAIL(&cache->backlog, item, link);
+        cache->backlog_bytes += record.size;
+        cache->backlog_count++;
+        pthread_cond_broadcast(&cache->backlog_changed);
+    }
+    pthread_mutex_unlock(&cache->backlog_lock);
+}
+
+static void forget(void *recent, const CacheKey *key) {
+    recent_forget(recent, key);
+}
+
+// Records the recent uses, and adds the item unless it is NULL.
+static void update_disk(Cache *cache, const Unwritten *item) {
     pthread_mutex_lock(&cache->disk_lock);
-    DiskCacheUpdate update = {cache->batch, collect_uses(cache), added, bytecode, forget, cache};
-    if (added)
-        remember(cache, added, bytecode, false);
-    if (added || update.use_count)
+    DiskCacheUpdate update = {.uses = cache->uses,
+                              .use_count = recent_take_uses(&cache->recent, cache->uses),
+                              .evicted = forget,
+                              .context = &cache->recent};
+    if (item) {
+        update.added = &item->use;
+        update.record = (Text){item->record, item->size};
+    }
+    if (item || update.use_count)
         disk_cache_update(cache->disk, &update);
     pthread_mutex_unlock(&cache->disk_lock);
 }
 
-// One program may not push out more than half of the others.
-void cache_add(Cache *cache, const CacheKey *key, Text bytecode) {
-    if (bytecode.size <= cache->size_limit / 2)
-        update_disk(cache, &(CacheUse){*key, microseconds_now()}, bytecode);
+static void *write_backlog(void *context) {
+    Cache *cache = context;
+    pthread_mutex_lock(&cache->backlog_lock);
+    for (Unwritten *item; (item = STAILQ_FIRST(&cache->backlog)) || !cache->closing;) {
+        if (!item) {
+            pthread_cond_wait(&cache->backlog_changed, &cache->backlog_lock);
+            continue;
+        }
+        pthread_mutex_unlock(&cache->backlog_lock);
+        update_disk(cache, item);
+        pthread_mutex_lock(&cache->backlog_lock);
+        STAILQ_REMOVE_HEAD(&cache->backlog, link);
+        cache->backlog_bytes -= item->size;
+        cache->backlog_count--;
+        free(item);
+        pthread_cond_broadcast(&cache->backlog_changed);
+    }
+    pthread_mutex_unlock(&cache->backlog_lock);
+    return NULL;
+}
+
+void cache_flush(Cache *cache) {
+    pthread_mutex_lock(&cache->backlog_lock);
+    while (cache->backlog_count)
+        pthread_cond_wait(&cache->backlog_changed, &cache->backlog_lock);
+    pthread_mutex_unlock(&cache->backlog_lock);
 }
 
 DiskCacheStatistics cache_statistics(Cache *cache) {
@@ -179,24 +180,40 @@ static DiskCache *open_disk(const char *given, uint64_t size_limit) {
     return disk;
 }
 
+static void release(Cache *cache) {
+    if (cache->disk)
+        disk_cache_close(cache->disk);
+    recent_free(&cache->recent);
+    pthread_cond_destroy(&cache->backlog_changed);
+    pthread_mutex_destroy(&cache->backlog_lock);
+    pthread_mutex_destroy(&cache->disk_lock);
+    free(cache);
+}
+
 Cache *cache_open(const char *path, uint64_t size_limit) {
     Cache *cache = calloc(1, sizeof *cache);
-    if (!cache || !(cache->disk = open_disk(path, size_limit))) {
-        free(cache);
-        return NULL;
+    if (cache) {
+        cache->size_limit = size_limit;
+        pthread_mutex_init(&cache->recent.lock, NULL);
+        pthread_mutex_init(&cache->disk_lock, NULL);
+        pthread_mutex_init(&cache->backlog_lock, NULL);
+        pthread_cond_init(&cache->backlog_changed, NULL);
+        STAILQ_INIT(&cache->backlog);
+        cache->disk = open_disk(path, size_limit);
+        if (cache->disk && pthread_create(&cache->writer, NULL, write_backlog, cache) == 0)
+            return cache;
+        release(cache);
     }
-    cache->size_limit = size_limit;
-    pthread_mutex_init(&cache->disk_lock, NULL);
-    pthread_mutex_init(&cache->recent_lock, NULL);
-    return cache;
+    log_message("cannot start the cache: there is no memory or no thread for it");
+    return NULL;
 }
 
 void cache_close(Cache *cache) {
-    update_disk(cache, NULL, text_of(""));
-    disk_cache_close(cache->disk);
-    for (Recent *entry = cache->recent; entry < cache->recent + ENTRIES; entry++)
-        buffer_free(&entry->bytecode);
-    pthread_mutex_destroy(&cache->disk_lock);
-    pthread_mutex_destroy(&cache->recent_lock);
-    free(cache);
+    pthread_mutex_lock(&cache->backlog_lock);
+    cache->closing = true;
+    pthread_cond_broadcast(&cache->backlog_changed);
+    pthread_mutex_unlock(&cache->backlog_lock);
+    pthread_join(cache->writer, NULL);
+    update_disk(cache, NULL);
+    release(cache);
 }

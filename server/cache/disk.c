@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "server/cache/mapping_guard.h"
 #include "server/cache/open.h"
 #include "server/observe/log.h"
 
@@ -39,7 +40,7 @@ static const char *const statement_text[STATEMENT_COUNT] = {
 struct DiskCache {
     char *path;
     uint64_t size_limit, wal_limit; // the first without the second
-    sqlite3 *db;                    // NULL only for lack of memory
+    sqlite3 *db;                    // NULL until `reopen_at`, or for lack of memory
     sqlite3_stmt *statements[STATEMENT_COUNT];
     bool damaged, wal_is_full;
     int64_t reopen_at, reopened_at, paused_until;
@@ -151,6 +152,20 @@ static bool is_usable(DiskCache *disk) {
     return disk->db && !disk->damaged;
 }
 
+// After a part of its index has vanished, the connection no longer shares locks and pages with any
+// other, so it is not used again.
+static void end_guard(DiskCache *disk) {
+    if (mapping_guard_has_tripped()) {
+        complain(disk, "its files were truncated while in use", "opening it again");
+        if (disk->db)
+            sqlite3_db_config(disk->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        disconnect(disk);
+        disk->damaged = false; // what it read meanwhile is no evidence
+        disk->reopen_at = 0;
+    }
+    mapping_guard_end();
+}
+
 // The first update makes a file fit a limit that has been lowered.
 DiskCache *disk_cache_open(const char *path, uint64_t size_limit) {
     DiskCache *disk = calloc(1, sizeof *disk);
@@ -161,13 +176,18 @@ DiskCache *disk_cache_open(const char *path, uint64_t size_limit) {
     disk->wal_limit = size_limit / 8 < MAX_WAL_SIZE ? size_limit / 8 : MAX_WAL_SIZE;
     uint64_t beside = disk->wal_limit + WAL_INDEX_SIZE;
     disk->size_limit = size_limit > beside ? size_limit - beside : 0;
+    mapping_guard_install();
+    mapping_guard_begin();
     open_database(disk);
+    end_guard(disk);
     disk_cache_update(disk, &(DiskCacheUpdate){0});
     return disk;
 }
 
 void disk_cache_close(DiskCache *disk) {
+    mapping_guard_begin();
     disconnect(disk);
+    mapping_guard_end();
     free(disk->path);
     free(disk);
 }
@@ -200,27 +220,32 @@ static Text column_of(sqlite3_stmt *row, int index) {
     return data ? (Text){data, (size_t)sqlite3_column_bytes(row, index)} : text_of("");
 }
 
-// It covers the key too, so that a damaged index cannot lead to another program's bytecode.
-static Digest checksum_of(const CacheKey *key, Text bytecode) {
-    Text parts[] = {text_of(key->source_hash.hex), text_of(key->variant), bytecode};
+// It covers the key too, so that a damaged index cannot lead to another program's record.
+static Digest checksum_of(const CacheKey *key, Text record) {
+    Text parts[] = {text_of(key->source_hash.hex), text_of(key->variant), record};
     return digest_of_all(parts, COUNT_OF(parts));
 }
 
-bool disk_cache_find(DiskCache *disk, const CacheKey *key, Buffer *bytecode) {
-    if (!is_usable(disk))
-        return false;
+static bool find(DiskCache *disk, const CacheKey *key, Buffer *record) {
     sqlite3_stmt *query = bind_key(disk, FIND, key);
     bool sound = false;
     if (sqlite3_step(query) == SQLITE_ROW) {
         Digest checksum = checksum_of(key, column_of(query, 1));
         sound = text_equal(column_of(query, 0), text_of(checksum.hex));
         if (sound)
-            buffer_add(bytecode, column_of(query, 1));
+            buffer_add(record, column_of(query, 1));
         else
             complain(disk, "a program fails its checksum", "compiling it again");
     }
     finish(disk, query);
-    return sound && !bytecode->failed;
+    return sound && !record->failed;
+}
+
+bool disk_cache_find(DiskCache *disk, const CacheKey *key, Buffer *record) {
+    mapping_guard_begin();
+    bool found = is_usable(disk) && find(disk, key, record);
+    end_guard(disk);
+    return found;
 }
 
 static bool touch(DiskCache *disk, const CacheUse *use) {
@@ -230,50 +255,57 @@ static bool touch(DiskCache *disk, const CacheUse *use) {
 }
 
 // It takes the place of a damaged copy.
-static bool add(DiskCache *disk, const CacheUse *use, Text bytecode) {
+static bool add(DiskCache *disk, const CacheUse *use, Text record) {
     if (!perform(disk, bind_key(disk, REMOVE, &use->key)))
         return false;
-    Digest checksum = checksum_of(&use->key, bytecode);
+    Digest checksum = checksum_of(&use->key, record);
     sqlite3_stmt *statement = bind_key(disk, ADD, &use->key);
     sqlite3_bind_text(statement, 3, checksum.hex, -1, SQLITE_STATIC);
-    sqlite3_bind_blob64(statement, 4, bytecode.data, bytecode.size, SQLITE_STATIC);
+    sqlite3_bind_blob64(statement, 4, record.data, record.size, SQLITE_STATIC);
     return perform(disk, statement) && touch(disk, use);
 }
 
-static bool is_too_large(DiskCache *disk) {
+// Updates `bytes`.
+static bool measure(DiskCache *disk) {
     sqlite3_stmt *query = disk->statements[MEASURE];
     if (sqlite3_step(query) == SQLITE_ROW)
         disk->bytes = (uint64_t)sqlite3_column_int64(query, 0);
-    return finish(disk, query) && disk->bytes > disk->size_limit;
+    return finish(disk, query);
 }
 
-// False if there was nothing to evict.
-static bool evict_one(DiskCache *disk, const DiskCacheUpdate *update) {
+// `found` becomes false if there was nothing to evict.
+static bool evict_one(DiskCache *disk, const DiskCacheUpdate *update, bool *found) {
     sqlite3_stmt *statement = disk->statements[EVICT];
-    bool found = sqlite3_step(statement) == SQLITE_ROW;
-    disk->evictions += found;
-    if (found && update->evicted) {
+    *found = sqlite3_step(statement) == SQLITE_ROW;
+    disk->evictions += *found;
+    if (*found && update->evicted) {
         CacheKey key = {0};
         snprintf(key.source_hash.hex, sizeof key.source_hash.hex, "%.*s",
                  TEXT_ARG(column_of(statement, 0)));
         snprintf(key.variant, sizeof key.variant, "%.*s", TEXT_ARG(column_of(statement, 1)));
         update->evicted(update->context, &key);
     }
-    return finish(disk, statement) && found;
+    return finish(disk, statement);
 }
 
+// It stops at the first failure, since a full disk may have rolled the transaction back. The uses
+// come after the addition, because one of them may be a later use of the same program.
 static bool apply(DiskCache *disk, const DiskCacheUpdate *update) {
+    if (update->added && !add(disk, update->added, update->record))
+        return false;
     for (size_t i = 0; i < update->use_count; i++)
         if (!touch(disk, &update->uses[i]))
             return false;
-    if (update->added && !add(disk, update->added, update->bytecode))
-        return false;
-    while (is_too_large(disk) && evict_one(disk, update))
-        continue;
-    return true;
+    for (bool found = true; measure(disk);) {
+        if (!found || disk->bytes <= disk->size_limit)
+            return true;
+        if (!evict_one(disk, update, &found))
+            break;
+    }
+    return false;
 }
 
-// Each write to a locked file makes a request wait, so after several they pause.
+// Each write to a locked file keeps readers from it for a while, so after several they pause.
 static bool begin(DiskCache *disk) {
     int64_t now = clock_now();
     if (!is_usable(disk) || now < disk->paused_until || sqlite3_db_readonly(disk->db, "main"))
@@ -288,6 +320,8 @@ static bool begin(DiskCache *disk) {
 }
 
 void disk_cache_update(DiskCache *disk, const DiskCacheUpdate *update) {
+    mapping_guard_begin();
     if (begin(disk) && !(apply(disk, update) && succeeded(disk, execute(disk, "COMMIT"))))
         execute(disk, "ROLLBACK");
+    end_guard(disk);
 }

@@ -1,21 +1,11 @@
 // Compiled programs in an SQLite file, with the schema in schema/. One thread uses it at a time.
+// The column `bytecode` holds a program's whole record, which starts with its .baglc file.
 //
 // A fault is logged, and otherwise shows only as a program that is not found. A damaged file is
 // emptied, and while the file cannot be used, a database in memory stands in for it.
 #pragma once
 
-#include "api/digest.h"
-#include "base/buffer.h"
-
-typedef struct {
-    Digest source_hash;
-    char variant[63]; // padded with NULs, so that keys compare as bytes
-} CacheKey;
-
-typedef struct {
-    CacheKey key;
-    int64_t used_at; // microseconds since 1970
-} CacheUse;
+#include "server/cache/key.h"
 
 typedef struct DiskCache DiskCache;
 
@@ -24,7 +14,7 @@ DiskCache *disk_cache_open(const char *path, uint64_t size_limit);
 void disk_cache_close(DiskCache *disk);
 
 // Fills an empty buffer if the program is there and its checksum holds. It writes nothing.
-bool disk_cache_find(DiskCache *disk, const CacheKey *key, Buffer *bytecode);
+bool disk_cache_find(DiskCache *disk, const CacheKey *key, Buffer *record);
 
 // One transaction. It records the uses; then, given a program, adds it and evicts the least
 // recently used until the file fits. `evicted` hears of each of those.
@@ -32,7 +22,7 @@ typedef struct {
     const CacheUse *uses;
     size_t use_count;
     const CacheUse *added; // or NULL
-    Text bytecode;
+    Text record;
     void (*evicted)(void *context, const CacheKey *key);
     void *context;
 } DiskCacheUpdate;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/json.h"
+#include "api/json_write.h"
 #include "base/clock.h"
 #include "server/observe/log.h"
 
@@ -29,7 +29,7 @@ Exchange *exchange_begin(Site *site, struct MHD_Connection *connection, Watch *w
     exchange->began = clock_now();
     exchange->late = site->draining;
     exchange->client = peer_of(connection);
-    exchange->task.job.body.limit = (size_t)site->config->body_mb << 20;
+    exchange->task.body.limit = (size_t)site->config->body_mb << 20;
     snprintf(exchange->id, sizeof exchange->id, "%016" PRIx64 "-%" PRIx64, site->id_prefix,
              ++site->id_count);
     watch_enter(watch, WATCH_TRANSFER);
@@ -74,7 +74,8 @@ static void write_time(Buffer *line) {
 }
 
 // The query is left out, since it may hold the source or the arguments.
-static void write_log_line(const Exchange *exchange, unsigned status, int64_t duration_ns) {
+static void write_log_line(const Exchange *exchange, unsigned status, ResponseStatus outcome,
+                           int64_t duration_ns) {
     const Response *response = &exchange->task.job.response;
     char client[INET6_ADDRSTRLEN];
     address_print(exchange->client, client);
@@ -86,7 +87,7 @@ static void write_log_line(const Exchange *exchange, unsigned status, int64_t du
     json_write_member(&line, "method", exchange->method);
     json_write_member(&line, "path", exchange->path);
     buffer_printf(&line, ", \"http\": %u, \"request_bytes\": %" PRIu64, status, exchange->received);
-    json_write_member(&line, "status", response_status_name(response->status));
+    json_write_member(&line, "status", response_status_name(outcome));
     json_write_key(&line, "duration_ms");
     json_write_milliseconds(&line, duration_ns);
     if (response->hash.hex[0])
@@ -97,24 +98,27 @@ static void write_log_line(const Exchange *exchange, unsigned status, int64_t du
     buffer_free(&line);
 }
 
-static void record(Exchange *exchange, unsigned status) {
+static void record(Exchange *exchange, unsigned status, ResponseStatus outcome) {
     int64_t duration_ns = clock_now() - exchange->began;
     exchange->recorded = true;
-    metrics_count(&exchange->site->metrics, exchange->label, &exchange->task.job, duration_ns);
-    write_log_line(exchange, status, duration_ns);
+    metrics_count(&exchange->site->metrics, exchange->label, outcome, duration_ns);
+    metrics_count_task(&exchange->site->metrics, &exchange->task);
+    write_log_line(exchange, status, outcome, duration_ns);
 }
 
-static void record_as(Exchange *exchange, ResponseStatus status) {
-    exchange->task.job.response.status = status;
-    record(exchange, response_http_status(status));
+static void record_unanswered(Exchange *exchange, ResponseStatus outcome) {
+    record(exchange, response_http_status(outcome), outcome);
 }
 
 void exchange_end(Exchange *exchange) {
     bool cut_off = watch_verdict(exchange->watch) == WATCH_CUT_OFF;
     watch_enter(exchange->watch, WATCH_IDLE);
     if (!exchange->recorded)
-        record_as(exchange, cut_off ? RESPONSE_CUT_OFF : RESPONSE_ABORTED);
-    job_free(&exchange->task.job);
+        record_unanswered(exchange, cut_off ? RESPONSE_CUT_OFF : RESPONSE_ABORTED);
+    form_free(exchange->form);
+    task_free(&exchange->task);
+    response_free(&exchange->refusal);
+    buffer_free(&exchange->page);
     budget_hold(scheduler_budget(exchange->site->scheduler), &exchange->task.held, 0);
     free(exchange);
 }
@@ -157,47 +161,62 @@ static void add_common_headers(const Exchange *exchange, unsigned status,
     MHD_add_response_header(response, id_header, exchange->id);
     if (exchange->site->config->cors_origins.count)
         add_cors_headers(exchange, response);
-    if (exchange->site->draining)
+    if (exchange->site->draining || exchange->must_close)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     if (status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
                                 "Bearer realm=\"bagl\"");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
         MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, exchange->allow);
+    if (status == MHD_HTTP_UNSUPPORTED_MEDIA_TYPE)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ACCEPT_ENCODING, "identity");
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS)
         MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
 }
 
 // The line is in the log before the client can know its id.
-enum MHD_Result exchange_send(Exchange *exchange, unsigned status, struct MHD_Response *response) {
+enum MHD_Result exchange_send(Exchange *exchange, unsigned status, ResponseStatus outcome,
+                              struct MHD_Response *response) {
     if (!response)
         return MHD_NO;
     watch_enter(exchange->watch, WATCH_TRANSFER);
     if (watch_verdict(exchange->watch) == WATCH_HUNG_UP)
-        record_as(exchange, RESPONSE_ABORTED);
+        record_unanswered(exchange, RESPONSE_ABORTED);
     else
-        record(exchange, status);
+        record(exchange, status, outcome);
     add_common_headers(exchange, status, response);
     enum MHD_Result result = MHD_queue_response(exchange->connection, status, response);
     MHD_destroy_response(response);
     return result;
 }
 
-enum MHD_Result exchange_send_answer(Exchange *exchange) {
-    Job *job = &exchange->task.job;
-    const char *type = job->answer.is_bytecode ? "application/octet-stream" : EXCHANGE_JSON;
-    if (!job->answer.body.failed)
-        return exchange_send(exchange, job->answer.http_status,
-                             exchange_response(exchange, type, buffer_text(&job->answer.body)));
+// If memory ran out while the body was written, an apology goes in its place.
+static enum MHD_Result send_body(Exchange *exchange, unsigned status, ResponseStatus outcome,
+                                 const char *type, const Buffer *body) {
+    if (!body->failed)
+        return exchange_send(exchange, status, outcome,
+                             exchange_response(exchange, type, buffer_text(body)));
     log_message("there is no memory for an answer");
-    job->response.status = RESPONSE_INTERNAL_ERROR;
     Text apology = text_of("{\"ok\": false, \"status\": \"internal_error\", "
                            "\"message\": \"Internal error: out of memory\"}\n");
-    return exchange_send(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR,
+    return exchange_send(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, RESPONSE_INTERNAL_ERROR,
                          exchange_response(exchange, EXCHANGE_JSON, apology));
 }
 
+enum MHD_Result exchange_send_answer(Exchange *exchange) {
+    const Job *job = &exchange->task.job;
+    const char *type = job->answer.is_bytecode ? "application/octet-stream" : EXCHANGE_JSON;
+    return send_body(exchange, job->answer.http_status, job->response.status, type,
+                     &job->answer.body);
+}
+
+enum MHD_Result exchange_send_page(Exchange *exchange, const char *type) {
+    return send_body(exchange, MHD_HTTP_OK, RESPONSE_OK, type, &exchange->page);
+}
+
 enum MHD_Result exchange_send_refusal(Exchange *exchange) {
-    job_answer(&exchange->task.job);
-    return exchange_send_answer(exchange);
+    ResponseStatus outcome = exchange->refusal.status;
+    response_write(&exchange->page, &exchange->refusal);
+    return send_body(exchange, response_http_status(outcome), outcome, EXCHANGE_JSON,
+                     &exchange->page);
 }

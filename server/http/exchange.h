@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "server/access/access.h"
+#include "server/http/form.h"
 #include "server/http/watchdog.h"
 #include "server/observe/metrics.h"
 
@@ -41,8 +42,13 @@ typedef struct {
     MetricsRoute label;
     const char *allow; // the route's methods
 
+    Response refusal;  // its status is RESPONSE_OK unless the request is refused before its task
     uint64_t received; // of the body, including what was dropped
+    Form *form;        // NULL unless the body is one
+    Buffer page;       // an answer that is made here, and not by the task
     Text sending;
+    bool has_odd_path; // the target's path holds an escape that no route's does
+    bool must_close;   // the connection cannot be trusted with another request
     bool has_headers, has_body, submitted, recorded;
 } Exchange;
 
@@ -56,16 +62,18 @@ void exchange_end(Exchange *exchange);
 // The value of a request's header, or "".
 const char *exchange_header(const Exchange *exchange, const char *name);
 
-#define EXCHANGE_REFUSE(exchange, ...) response_refuse(&(exchange)->task.job.response, __VA_ARGS__)
+#define EXCHANGE_REFUSE(exchange, ...) response_refuse(&(exchange)->refusal, __VA_ARGS__)
 
 static inline bool exchange_is_refused(const Exchange *exchange) {
-    return exchange->task.job.response.status != RESPONSE_OK;
+    return exchange->refusal.status != RESPONSE_OK;
 }
 
 // A response with a body that lives as long as the exchange. NULL without memory.
 struct MHD_Response *exchange_response(Exchange *exchange, const char *type, Text body);
 // Each of these sends the answer, and logs and counts the request. The first adds the headers that
 // every answer has, and takes over the response, which may be NULL.
-enum MHD_Result exchange_send(Exchange *exchange, unsigned status, struct MHD_Response *response);
-enum MHD_Result exchange_send_answer(Exchange *exchange);  // the job's
+enum MHD_Result exchange_send(Exchange *exchange, unsigned status, ResponseStatus outcome,
+                              struct MHD_Response *response);
+enum MHD_Result exchange_send_answer(Exchange *exchange); // the task's
+enum MHD_Result exchange_send_page(Exchange *exchange, const char *type);
 enum MHD_Result exchange_send_refusal(Exchange *exchange); // after EXCHANGE_REFUSE

@@ -5,12 +5,16 @@
 #include <strings.h>
 #include <sys/resource.h>
 
+#include "server/http/headers.h"
 #include "server/http/routes.h"
 #include "server/observe/log.h"
 #include "server/random.h"
 
 enum {
-    MAX_CONNECTIONS = 4096,
+    MAX_CONNECTIONS = 1024,
+    // The library keeps a request's headers here, with a copy of its cookies, a note of each field,
+    // and the headers of the answer. So it is well above HEADERS_MAX_SIZE.
+    CONNECTION_MEMORY = 80 << 10,
     DESCRIPTORS_FOR_OTHER_USES = 32, // besides two for each worker
     // A client that is refused while it sends may never read why, so the rest of its body is read
     // and dropped, up to this much beyond the limit.
@@ -31,16 +35,9 @@ typedef struct {
     Exchange *exchange; // NULL between requests
 } Connection;
 
-static void check_encoding(Exchange *exchange) {
-    const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
-    if (!exchange_is_refused(exchange) && *encoding && strcasecmp(encoding, "identity") != 0)
-        EXCHANGE_REFUSE(exchange, RESPONSE_BAD_REQUEST,
-                        "Content-Encoding is not supported: send the body uncompressed");
-}
-
 // False if a body of this size is not even worth reading to its end.
 static bool check_size(Exchange *exchange, uint64_t size) {
-    size_t limit = exchange->task.job.body.limit;
+    size_t limit = exchange->task.body.limit;
     if (size > limit && !exchange_is_refused(exchange))
         EXCHANGE_REFUSE(exchange, RESPONSE_TOO_LARGE,
                         "The body is larger than this server's limit of %u MB (%zu bytes)",
@@ -49,10 +46,15 @@ static bool check_size(Exchange *exchange, uint64_t size) {
 }
 
 // An answer now closes the connection, without reading the body.
-static enum MHD_Result receive_headers(Exchange *exchange, const char *method, const char *path) {
+static enum MHD_Result receive_headers(Exchange *exchange, const char *method, const char *target,
+                                       const char *version) {
     exchange_identify(exchange, method);
-    routes_find(exchange, method, path);
-    check_encoding(exchange);
+    routes_find(exchange, method, target);
+    if (!headers_check(exchange, version))
+        return exchange_send_refusal(exchange);
+    if (!exchange_is_refused(exchange) && strcmp(method, MHD_HTTP_METHOD_POST) == 0 &&
+        headers_declare(exchange, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA))
+        exchange->form = form_begin(exchange->connection, &exchange->task.body, &exchange->refusal);
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     bool readable = check_size(exchange, strtoull(length, NULL, 10));
     bool awaits_leave =
@@ -71,12 +73,15 @@ static enum MHD_Result receive_piece(Exchange *exchange, Text piece) {
     watch_credit(exchange->watch, piece.size);
     bool readable = check_size(exchange, exchange->received);
     if (!exchange_is_refused(exchange)) {
-        buffer_add(&task->job.body, piece);
-        if (task->job.body.failed || !budget_hold(budget, &task->held, task->job.body.size))
-            job_refuse_as_busy(&task->job, SCHEDULER_NO_MEMORY);
+        if (exchange->form)
+            form_add(exchange->form, piece);
+        else
+            buffer_add(&task->body, piece);
+        if (task->body.failed || !budget_hold(budget, &task->held, task->body.size))
+            EXCHANGE_REFUSE(exchange, RESPONSE_BUSY, TASK_NO_MEMORY TASK_TRY_AGAIN);
     }
     if (exchange_is_refused(exchange)) {
-        buffer_free(&task->job.body);
+        buffer_free(&task->body);
         budget_hold(budget, &task->held, 0);
     }
     return readable ? MHD_YES : MHD_NO;
@@ -124,14 +129,15 @@ static void on_connection(void *http, struct MHD_Connection *connection, void **
 }
 
 static void *on_first_line(void *context, const char *target, struct MHD_Connection *connection) {
-    (void)target;
     Http *http = context;
     Connection *ours = connection_of(connection);
     if (!ours)
         return NULL;
     end_exchange(http, ours);
-    if ((ours->exchange = exchange_begin(&http->site, connection, ours->watch)))
+    if ((ours->exchange = exchange_begin(&http->site, connection, ours->watch))) {
         ++*tally_of(http, ours->exchange);
+        routes_screen_target(ours->exchange, target);
+    }
     return ours->exchange;
 }
 
@@ -139,12 +145,12 @@ static void *on_first_line(void *context, const char *target, struct MHD_Connect
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *piece, size_t *piece_size, void **state) {
-    (void)context, (void)connection, (void)version;
+    (void)context, (void)connection;
     Exchange *exchange = *state;
     if (!exchange)
         return MHD_NO;
     if (!exchange->has_headers)
-        return receive_headers(exchange, method, path);
+        return receive_headers(exchange, method, path, version);
     if (*piece_size) {
         Text text = {piece, *piece_size};
         *piece_size = 0;
@@ -181,6 +187,7 @@ static struct MHD_Daemon *start_library(Http *http, int listener, unsigned conne
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
         MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)COMPILER_STACK_SIZE,
         MHD_OPTION_END);
     // clang-format on

@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "server/embed.h"
 #include "server/http/assets.h"
+#include "server/http/headers.h"
 
 EMBED(openapi_document, "schema/openapi.json");
 
@@ -14,40 +15,34 @@ struct Route {
     MetricsRoute label;
     enum MHD_Result (*serve)(Exchange *exchange);
     bool needs_token;
-    JobKind kind; // for serve_job
+    Action action; // for serve_job
 };
 
-static enum MHD_Result send_json(Exchange *exchange, unsigned status, const char *json) {
-    return exchange_send(exchange, status,
+static enum MHD_Result send_json(Exchange *exchange, ResponseStatus outcome, const char *json) {
+    return exchange_send(exchange, response_http_status(outcome), outcome,
                          exchange_response(exchange, EXCHANGE_JSON, text_of(json)));
 }
 
 static enum MHD_Result serve_health(Exchange *exchange) {
     if (!exchange->site->draining && scheduler_is_healthy(exchange->site->scheduler))
-        return send_json(exchange, MHD_HTTP_OK,
+        return send_json(exchange, RESPONSE_OK,
                          "{\"ok\": true, \"status\": \"ok\", \"version\": \"" BAGL_VERSION "\"}\n");
-    exchange->task.job.response.status = RESPONSE_BUSY;
-    return send_json(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+    return send_json(exchange, RESPONSE_BUSY,
                      "{\"ok\": false, \"status\": \"busy\", \"version\": \"" BAGL_VERSION
                      "\", \"message\": \"The server is not starting runs\"}\n");
 }
 
 static enum MHD_Result serve_openapi(Exchange *exchange) {
-    return send_json(exchange, MHD_HTTP_OK, openapi_document);
+    return send_json(exchange, RESPONSE_OK, openapi_document);
 }
 
 static enum MHD_Result serve_metrics(Exchange *exchange) {
     Site *site = exchange->site;
-    Buffer *page = &exchange->task.job.answer.body;
     MetricsReadings readings = {scheduler_statistics(site->scheduler),
                                 watchdog_connections(site->watchdog),
                                 watchdog_cut_offs(site->watchdog)};
-    metrics_write(page, &site->metrics, &readings);
-    if (page->failed)
-        return exchange_send_answer(exchange);
-    return exchange_send(
-        exchange, MHD_HTTP_OK,
-        exchange_response(exchange, "text/plain; version=0.0.4; charset=utf-8", buffer_text(page)));
+    metrics_write(&exchange->page, &site->metrics, &readings);
+    return exchange_send_page(exchange, "text/plain; version=0.0.4; charset=utf-8");
 }
 
 static enum MHD_Result serve_asset(Exchange *exchange) {
@@ -57,7 +52,7 @@ static enum MHD_Result serve_asset(Exchange *exchange) {
     struct MHD_Response *response = exchange_response(exchange, NULL, reply.body);
     for (size_t i = 0; response && i < reply.header_count; i++)
         MHD_add_response_header(response, reply.headers[i].name, reply.headers[i].value);
-    return exchange_send(exchange, reply.http_status, response);
+    return exchange_send(exchange, reply.http_status, RESPONSE_OK, response);
 }
 
 // A browser sends no token with a preflight. To an origin that is not allowed, the answer lacks
@@ -70,14 +65,14 @@ static enum MHD_Result serve_preflight(Exchange *exchange) {
                                 "Authorization, Content-Type, *");
         MHD_add_response_header(response, "Access-Control-Max-Age", "7200");
     }
-    return exchange_send(exchange, MHD_HTTP_NO_CONTENT, response);
+    return exchange_send(exchange, MHD_HTTP_NO_CONTENT, RESPONSE_OK, response);
 }
 
 static enum MHD_Result add_query_field(void *context, enum MHD_ValueKind kind, const char *name,
                                        size_t name_size, const char *value, size_t value_size) {
     (void)kind;
     Exchange *exchange = context;
-    RequestInput *input = &exchange->task.job.input;
+    RequestInput *input = &exchange->task.input;
     if (name_size == 0 && value_size == 0)
         return MHD_YES;
     if (input->query_count == REQUEST_MAX_QUERY_FIELDS) {
@@ -90,10 +85,19 @@ static enum MHD_Result add_query_field(void *context, enum MHD_ValueKind kind, c
     return MHD_YES;
 }
 
-static bool declares_json(const Exchange *exchange) {
-    const char *type = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE);
-    size_t size = strcspn(type, "; \t");
-    return size == strlen(EXCHANGE_JSON) && strncasecmp(type, EXCHANGE_JSON, size) == 0;
+static void gather_input(Exchange *exchange) {
+    Task *task = &exchange->task;
+    task->address = exchange->client;
+    task->input.action = exchange->route->action;
+    if (exchange->form) {
+        form_finish(exchange->form, &task->input);
+    } else {
+        task->input.body = buffer_text(&task->body);
+        task->input.body_type =
+            headers_declare(exchange, EXCHANGE_JSON) ? BODY_JSON : BODY_UNDECLARED;
+    }
+    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, add_query_field,
+                                exchange);
 }
 
 // Once the connection is resumed, the exchange may be freed at any moment.
@@ -114,15 +118,13 @@ static enum MHD_Result serve_job(Exchange *exchange) {
     Site *site = exchange->site;
     Task *task = &exchange->task;
     task->done = on_answered;
-    task->job.kind = exchange->route->kind;
-    task->job.input.body = buffer_text(&task->job.body);
-    task->job.input.declared_json = declares_json(exchange);
-    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, add_query_field,
-                                exchange);
+    gather_input(exchange);
+    const char *obstacle =
+        exchange_is_refused(exchange) ? NULL : scheduler_admit(site->scheduler, task);
+    if (obstacle)
+        EXCHANGE_REFUSE(exchange, RESPONSE_BUSY, "%s" TASK_TRY_AGAIN, obstacle);
     if (exchange_is_refused(exchange))
         return exchange_send_refusal(exchange);
-    if (!scheduler_admit(site->scheduler, task))
-        return exchange_send_answer(exchange);
     exchange->submitted = true;
     site->suspended++;
     watch_await(exchange->watch, task);
@@ -133,10 +135,12 @@ static enum MHD_Result serve_job(Exchange *exchange) {
 
 // The last stands for all the playground's files.
 static const Route routes[] = {
-    {"/run", "POST", METRICS_RUN, serve_job, .needs_token = true, .kind = JOB_RUN},
-    {"/check", "POST", METRICS_CHECK, serve_job, .needs_token = true, .kind = JOB_CHECK},
-    {"/compile", "POST", METRICS_COMPILE, serve_job, .needs_token = true, .kind = JOB_COMPILE},
-    {"/simplify", "POST", METRICS_SIMPLIFY, serve_job, .needs_token = true, .kind = JOB_SIMPLIFY},
+    {"/run", "POST", METRICS_RUN, serve_job, .needs_token = true, .action = ACTION_RUN},
+    {"/check", "POST", METRICS_CHECK, serve_job, .needs_token = true, .action = ACTION_CHECK},
+    {"/compile", "POST", METRICS_COMPILE, serve_job, .needs_token = true, .action = ACTION_COMPILE},
+    {"/simplify", "POST", METRICS_SIMPLIFY, serve_job, .needs_token = true,
+     .action = ACTION_SIMPLIFY},
+    {"/format", "POST", METRICS_FORMAT, serve_job, .needs_token = true, .action = ACTION_FORMAT},
     {"/healthz", "GET", METRICS_HEALTH, serve_health, .needs_token = false},
     {"/metrics", "GET", METRICS_METRICS, serve_metrics, .needs_token = true},
     {"/openapi.json", "GET", METRICS_OPENAPI, serve_openapi, .needs_token = false},
@@ -177,11 +181,27 @@ static void check_permission(Exchange *exchange, const Route *route) {
         EXCHANGE_REFUSE(exchange, RESPONSE_UNAUTHORIZED, "%s: send `Authorization: Bearer TOKEN`",
                         *authorization ? "The token is wrong" : "This route needs a token");
     else if (takes_post(route) && exchange->late)
-        job_refuse_as_busy(&exchange->task.job, "The server is shutting down");
+        EXCHANGE_REFUSE(exchange, RESPONSE_BUSY, "The server is shutting down" TASK_TRY_AGAIN);
 }
 
-void routes_find(Exchange *exchange, const char *method, const char *path) {
-    const Route *route = exchange->route = route_at(path);
+// A target may be a whole URL, as it is when sent to a proxy (RFC 9112, 3.2.2).
+static const char *path_of(const char *target) {
+    if (strncasecmp(target, "http://", strlen("http://")) != 0 &&
+        strncasecmp(target, "https://", strlen("https://")) != 0)
+        return target;
+    const char *path = strchr(strstr(target, "//") + 2, '/');
+    return path ? path : "/";
+}
+
+// The library decodes a path before we see it, so %00 would end it early and %2F would part it.
+void routes_screen_target(Exchange *exchange, const char *target) {
+    for (const char *at = target; *(at += strcspn(at, "%?")) == '%'; at++)
+        exchange->has_odd_path |= strncmp(at, "%00", 3) == 0 || strncasecmp(at, "%2F", 3) == 0;
+}
+
+void routes_find(Exchange *exchange, const char *method, const char *target) {
+    const char *path = path_of(target);
+    const Route *route = exchange->route = exchange->has_odd_path ? NULL : route_at(path);
     if (!route) {
         refuse_path(exchange);
         return;

@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "server/observe/log.h"
 
 enum { LEAST_BYTES_PER_SECOND = 32 << 10 };
 
@@ -79,7 +78,6 @@ static void *work(void *context) {
     pthread_mutex_lock(&watchdog->lock);
     while (!watchdog->stopping) {
         patrol(watchdog);
-        log_flush();
         struct timespec next = clock_timespec(clock_now() + PATROL_INTERVAL);
         pthread_cond_clockwait(&watchdog->stop_signal, &watchdog->lock, CLOCK_MONOTONIC, &next);
     }

@@ -27,18 +27,22 @@ static void observe(Histogram *histogram, int64_t nanoseconds) {
     histogram->total_ns += nanoseconds;
 }
 
-void metrics_count(Metrics *metrics, MetricsRoute route, const Job *job, int64_t duration_ns) {
-    const Response *response = &job->response;
-    metrics->requests[route][response->status]++;
-    metrics->cache_hits += response->cached;
-    metrics->cache_misses += job->missed_cache;
+void metrics_count(Metrics *metrics, MetricsRoute route, ResponseStatus outcome,
+                   int64_t duration_ns) {
+    metrics->requests[route][outcome]++;
     observe(&metrics->durations[route], duration_ns);
-    if (response->compile_ns)
-        observe(&metrics->compile, response->compile_ns);
-    if (response->queue_ns)
-        observe(&metrics->queue, response->queue_ns);
-    if (response->run_ns)
-        observe(&metrics->run, response->run_ns);
+}
+
+void metrics_count_task(Metrics *metrics, const Task *task) {
+    const Response *response = &task->job.response;
+    metrics->cache_hits += response->cached;
+    metrics->cache_misses += task->missed_cache;
+    if (response->usage.compile_ns)
+        observe(&metrics->compile, response->usage.compile_ns);
+    if (response->usage.queue_ns)
+        observe(&metrics->queue, response->usage.queue_ns);
+    if (response->usage.run_ns)
+        observe(&metrics->run, response->usage.run_ns);
 }
 
 static void introduce(Buffer *out, const char *name, const char *type, const char *help) {
@@ -99,8 +103,7 @@ static void counter(Buffer *out, const char *name, uint64_t value, const char *h
 
 static void write_scheduler(Buffer *out, const SchedulerStatistics *scheduler) {
     const PoolStatistics *pool = &scheduler->pool;
-    gauge(out, "queue_length", scheduler->waiting + pool->waiting,
-          "Requests waiting for a worker or a compile thread.");
+    gauge(out, "queue_length", scheduler->waiting, "Requests waiting for a worker or a thread.");
     gauge(out, "queue_capacity", scheduler->queue_capacity, "Runs that may wait.");
     gauge(out, "workers", scheduler->workers, "Runs that there may be at once.");
     gauge(out, "workers_busy", pool->busy, "Runs in progress.");

@@ -10,6 +10,7 @@
     X(CHECK, "/check")          \
     X(COMPILE, "/compile")      \
     X(SIMPLIFY, "/simplify")    \
+    X(FORMAT, "/format")        \
     X(HEALTH, "/healthz")       \
     X(METRICS, "/metrics")      \
     X(OPENAPI, "/openapi.json") \
@@ -42,5 +43,8 @@ typedef struct {
     uint64_t connections, cut_offs;
 } MetricsReadings;
 
-void metrics_count(Metrics *metrics, MetricsRoute route, const Job *job, int64_t duration_ns);
+void metrics_count(Metrics *metrics, MetricsRoute route, ResponseStatus outcome,
+                   int64_t duration_ns);
+// Adds what a request did in the cache, the compiler and the workers.
+void metrics_count_task(Metrics *metrics, const Task *task);
 void metrics_write(Buffer *out, const Metrics *metrics, const MetricsReadings *readings);

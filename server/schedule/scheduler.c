@@ -1,3 +1,12 @@
+// At any moment a task is with one thread, or in a lane, or in the pool. Whoever has it calls
+// `advance`, which takes its quick steps and then passes it on. A cached /run with large arguments
+// goes like this:
+//
+//     HTTP thread       advance: reading is not quick, so the task joins the data lane
+//     a lane's thread   reads it, and finds the program; advance: it joins that lane again
+//     a lane's thread   binds the arguments; advance: it joins the workers' lane
+//     whoever frees a place there hands it to the pool
+//     pool's thread     advance: a small reply is written at once, and `done` is called
 #include "server/schedule/scheduler.h"
 
 #include <malloc.h>
@@ -7,176 +16,261 @@
 
 #include "base/clock.h"
 #include "server/observe/log.h"
+#include "server/random.h"
+#include "server/schedule/clients.h"
+#include "server/schedule/memory.h"
 
-// Heavy jobs wait in a lane of their own, which may take only some of the threads. Small requests
-// so keep LIGHT_THREADS to themselves, and the largest memory needs are few at a time.
-// docs/security.md derives the bound on memory from these.
 enum {
-    LIGHT_THREADS = 4,
-    MIN_HEAVY_THREADS = 2,
-    MAX_HEAVY_THREADS = 4,
-    BASE_BUDGET_MB = 64,
-    LARGEST_REQUESTS_IN_BUDGET = 12,
-    ARGUMENT_BYTES_PER_BODY_BYTE = 5, // `0,` becomes a kind and eight bytes
+    DATA_PLACES = 3,
+    MIN_COMPILE_PLACES = 3,
+    MAX_COMPILE_PLACES = 5,
+    LARGE_COMPILE_PLACES = 2,
+    MAX_THREADS = DATA_PLACES + MAX_COMPILE_PLACES + LARGE_COMPILE_PLACES,
 };
 
-typedef TAILQ_HEAD(, Task) Tasks;
+#define TASK_OF(pointer, member) ((Task *)((char *)(pointer)-offsetof(Task, member)))
 
-// Runs have a quota apart from other jobs, so that a full queue of them turns no check away.
-typedef struct {
-    uint32_t used, most;
-} Quota;
+static const char queue_is_full[] = "The server's queue is full";
+static const char shutting_down[] = "The server is shutting down";
 
 struct Scheduler {
-    Limits limits;
-    uint32_t workers;
+    const Config *config;
     Budget budget;
     Cache *cache;
     Pool *pool;
-    pthread_t threads[LIGHT_THREADS + MAX_HEAVY_THREADS];
+    pthread_t threads[MAX_THREADS];
     uint32_t thread_count;
+    uint32_t quotas[QUOTA_COUNT];
 
-    pthread_mutex_t lock; // guards the rest
+    pthread_mutex_t lock; // guards the rest, and the scheduler's own fields of each task
     pthread_cond_t has_work, is_idle;
-    Tasks active, light_lane, heavy_lane;
-    Quota runs, others, heavy_threads;
-    uint32_t waiting; // in the lanes
+    Clients clients;
+    Lane lanes[LANE_COUNT];
     bool closed, stopping;
 };
 
-static Quota *quota_of(Scheduler *scheduler, const Task *task) {
-    return task->job.kind == JOB_RUN ? &scheduler->runs : &scheduler->others;
+// ---- The functions from here to `advance` are called with the lock held.
+
+static void join(Scheduler *scheduler, Task *task, Step step) {
+    task->work = step.work;
+    lane_join(&scheduler->lanes[step.work], &task->client->shares[step.work], &task->turn,
+              step.memory);
 }
 
-static bool is_heavy(const Task *task) {
-    return task->job.step == JOB_PREPARE && job_is_heavy(&task->job);
+static void leave_lanes(Scheduler *scheduler, Task *task) {
+    if (task->turn.share)
+        lane_leave(&scheduler->lanes[task->work], &task->turn);
+    if (task->borrowed.share)
+        lane_leave(&scheduler->lanes[WORK_RUN], &task->borrowed);
 }
 
-// A run that has only to be written out goes first, since it frees more than it takes.
-static void enqueue(Scheduler *scheduler, Task *task) {
+static Lane *lane_with_work(Scheduler *scheduler) {
+    for (Work work = 0; work < WORK_RUN; work++)
+        if (lane_peek(&scheduler->lanes[work]))
+            return &scheduler->lanes[work];
+    return NULL;
+}
+
+// A turn in the workers' lane is for a run, or is borrowed for a compilation. The lane does not
+// count memory, so the turn's `memory` is free to tell which: it is 0 for a run.
+static void give_worker_place(Scheduler *scheduler, Turn *turn) {
+    if (turn->memory) {
+        join(scheduler, TASK_OF(turn, borrowed), (Step){WORK_COMPILE_LARGE, turn->memory});
+        return;
+    }
+    Task *task = TASK_OF(turn, turn);
+    task->job.response.usage.queue_ns += clock_now() - task->queued_at;
+    task_prepare_run(task, scheduler->config);
+    pool_submit(scheduler->pool, &task->run);
+}
+
+// Starts whatever can start. It is called after every change to a lane.
+static void dispatch(Scheduler *scheduler) {
+    for (Turn *turn; (turn = lane_take(&scheduler->lanes[WORK_RUN]));)
+        give_worker_place(scheduler, turn);
+    if (lane_with_work(scheduler))
+        pthread_cond_signal(&scheduler->has_work);
+}
+
+static void enqueue(Scheduler *scheduler, Task *task, Step step) {
     task->queued_at = clock_now();
-    pthread_mutex_lock(&scheduler->lock);
-    if (is_heavy(task))
-        TAILQ_INSERT_TAIL(&scheduler->heavy_lane, task, lane_link);
-    else if (task->job.step == JOB_PREPARE)
-        TAILQ_INSERT_TAIL(&scheduler->light_lane, task, lane_link);
+    if (step.work == WORK_COMPILE_LARGE && step.memory > scheduler->lanes[step.work].limits.memory)
+        lane_join(&scheduler->lanes[WORK_RUN], &task->client->shares[WORK_RUN], &task->borrowed,
+                  step.memory);
     else
-        TAILQ_INSERT_HEAD(&scheduler->light_lane, task, lane_link);
-    scheduler->waiting++;
-    pthread_mutex_unlock(&scheduler->lock);
-    pthread_cond_signal(&scheduler->has_work);
+        join(scheduler, task, step);
+    dispatch(scheduler);
 }
+
+// Tells a task to end. Returns true if it was waiting in a lane: the caller then has it, and must
+// advance it after letting go of the lock.
+static bool stop(Scheduler *scheduler, Task *task, const char *reason) {
+    if (task->stopping || !task->client)
+        return false;
+    task->stop_reason = reason;
+    task->stopping = true;
+    if (task->turn.is_active && task->work == WORK_RUN)
+        pool_cancel(scheduler->pool, &task->run);
+    if (task->turn.is_active || !(task->turn.share || task->borrowed.share))
+        return false;
+    leave_lanes(scheduler, task);
+    dispatch(scheduler);
+    return true;
+}
+
+// ---- The rest is called without the lock.
 
 // A job is given up if there is no room for what its last step made.
 static bool hold(Scheduler *scheduler, Task *task) {
-    if (budget_hold(&scheduler->budget, &task->held, job_size(&task->job)))
+    if (budget_hold(&scheduler->budget, &task->held, task_size(task)))
         return true;
-    job_refuse_as_busy(&task->job, SCHEDULER_NO_MEMORY);
+    task_refuse_as_busy(task, TASK_NO_MEMORY);
     return false;
+}
+
+// Returns false, having refused the job, if the task may not wait.
+static bool pass_on(Scheduler *scheduler, Task *task, Step step) {
+    if (!hold(scheduler, task))
+        return false;
+    pthread_mutex_lock(&scheduler->lock);
+    bool may_wait = !task->stopping;
+    if (may_wait)
+        enqueue(scheduler, task, step);
+    pthread_mutex_unlock(&scheduler->lock);
+    return may_wait;
 }
 
 // Its place is given up before the client can hear, and so before the client can ask again.
 static void complete(Scheduler *scheduler, Task *task) {
-    job_answer(&task->job);
     if (!hold(scheduler, task))
-        job_answer(&task->job);
+        task_take_step(task, scheduler->config, scheduler->cache);
     pthread_mutex_lock(&scheduler->lock);
-    quota_of(scheduler, task)->used--;
-    TAILQ_REMOVE(&scheduler->active, task, active_link);
+    if (task->client)
+        clients_remove(&scheduler->clients, task);
     if (scheduler->closed)
         pthread_cond_signal(&scheduler->is_idle);
     pthread_mutex_unlock(&scheduler->lock);
     task->done(task);
 }
 
-// Does the job's next step here, if it can, and passes the task on. It is not ours afterwards.
-static void advance(Scheduler *scheduler, Task *task, bool hurry) {
-    Job *job = &task->job;
-    if (job->step == JOB_CONCLUDE)
-        job_conclude(job, hurry);
-    else if (job->run.cancelled)
-        job_refuse_as_busy(job, "The request was cancelled");
-    else
-        job_prepare(job, scheduler->cache, scheduler->limits, hurry);
-    if (job->step != JOB_ANSWER)
-        hold(scheduler, task);
-    switch (job->step) {
-    case JOB_PREPARE:
-    case JOB_CONCLUDE: enqueue(scheduler, task); break;
-    case JOB_EXECUTE: pool_submit(scheduler->pool, &job->run); break;
-    case JOB_ANSWER: complete(scheduler, task); break;
+// Takes the task's quick steps, and passes it on. The caller does not have it afterwards.
+static void advance(Scheduler *scheduler, Task *task) {
+    while (task->job.stage != STAGE_DONE) {
+        if (task->stopping)
+            task_refuse_as_busy(task, task->stop_reason);
+        Step step = task_next_step(task, scheduler->config);
+        if (step.work == WORK_QUICK)
+            task_take_step(task, scheduler->config, scheduler->cache);
+        else if (pass_on(scheduler, task, step))
+            return;
     }
+    complete(scheduler, task);
+}
+
+static void end_turn(Scheduler *scheduler, Task *task) {
+    pthread_mutex_lock(&scheduler->lock);
+    leave_lanes(scheduler, task);
+    dispatch(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+static bool has_room_for_replies(PoolRun *run) {
+    Task *task = TASK_OF(run, run);
+    return budget_hold(&task->scheduler->budget, &task->held, task_size(task));
 }
 
 static void on_run_finished(PoolRun *run) {
-    Task *task = (Task *)((char *)run - offsetof(Task, job.run));
-    task->job.step = JOB_CONCLUDE;
-    advance(task->scheduler, task, true);
+    Task *task = TASK_OF(run, run);
+    task->has_replies = true;
+    end_turn(task->scheduler, task);
+    advance(task->scheduler, task);
 }
 
-static Task *take_task(Scheduler *scheduler) {
-    bool heavy = !TAILQ_EMPTY(&scheduler->heavy_lane) &&
-                 scheduler->heavy_threads.used < scheduler->heavy_threads.most;
-    Tasks *lane = heavy ? &scheduler->heavy_lane : &scheduler->light_lane;
-    Task *task = TAILQ_FIRST(lane);
-    if (task)
-        TAILQ_REMOVE(lane, task, lane_link);
-    scheduler->waiting -= task != NULL;
-    scheduler->heavy_threads.used += heavy;
-    return task;
-}
-
-static void perform(Scheduler *scheduler, Task *task) {
-    bool heavy = is_heavy(task);
-    pthread_mutex_unlock(&scheduler->lock);
-    task->job.response.queue_ns += clock_now() - task->queued_at;
-    advance(scheduler, task, false);
-    if (heavy)
-        malloc_trim(0); // a large tree of JSON leaves many small free blocks behind
-    pthread_mutex_lock(&scheduler->lock);
-    scheduler->heavy_threads.used -= heavy;
+static void perform(Scheduler *scheduler, Task *task, bool is_large) {
+    task->job.response.usage.queue_ns += clock_now() - task->queued_at;
+    task_take_step(task, scheduler->config, scheduler->cache);
+    if (is_large)
+        malloc_trim(0); // or each thread would keep as much as its largest compilation took
+    hold(scheduler, task);
+    end_turn(scheduler, task);
+    advance(scheduler, task);
 }
 
 static void *work(void *context) {
     Scheduler *scheduler = context;
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->stopping) {
-        Task *task = take_task(scheduler);
-        if (task)
-            perform(scheduler, task);
-        else
+        Lane *lane = lane_with_work(scheduler);
+        if (!lane) {
             pthread_cond_wait(&scheduler->has_work, &scheduler->lock);
+            continue;
+        }
+        Task *task = TASK_OF(lane_take(lane), turn);
+        dispatch(scheduler);
+        pthread_mutex_unlock(&scheduler->lock);
+        perform(scheduler, task, lane == &scheduler->lanes[WORK_COMPILE_LARGE]);
+        pthread_mutex_lock(&scheduler->lock);
     }
     pthread_mutex_unlock(&scheduler->lock);
     return NULL;
 }
 
-bool scheduler_admit(Scheduler *scheduler, Task *task) {
-    Quota *quota = quota_of(scheduler, task);
+const char *scheduler_admit(Scheduler *scheduler, Task *task) {
+    Clients *clients = &scheduler->clients;
+    Quota quota = clients_quota_of(task);
     task->scheduler = scheduler;
-    task->job.run.done = on_run_finished;
+    task->run.done = on_run_finished;
+    task->run.has_room = has_room_for_replies;
     pthread_mutex_lock(&scheduler->lock);
-    const char *refusal = scheduler->closed            ? "The server is shutting down"
-                          : quota->used == quota->most ? "The server's queue is full"
-                                                       : NULL;
-    if (!refusal) {
-        quota->used++;
-        TAILQ_INSERT_TAIL(&scheduler->active, task, active_link);
+    const char *refusal = scheduler->closed             ? shutting_down
+                          : !clients_add(clients, task) ? TASK_NO_MEMORY
+                                                        : NULL;
+    Task *displaced = NULL;
+    if (!refusal && clients->counts[quota] > scheduler->quotas[quota]) {
+        Task *chosen = clients_choose_refusal(clients, task);
+        displaced = chosen != task && stop(scheduler, chosen, queue_is_full) ? chosen : NULL;
+        refusal = displaced ? NULL : queue_is_full;
+        clients_remove(clients, displaced ? displaced : task);
     }
     pthread_mutex_unlock(&scheduler->lock);
-    if (refusal) {
-        job_refuse_as_busy(&task->job, refusal);
-        job_answer(&task->job);
-    }
-    return !refusal;
+    if (displaced)
+        advance(scheduler, displaced);
+    return refusal;
 }
 
 void scheduler_submit(Scheduler *scheduler, Task *task) {
-    advance(scheduler, task, true);
+    advance(scheduler, task);
 }
 
 void scheduler_cancel(Scheduler *scheduler, Task *task) {
-    pool_cancel(scheduler->pool, &task->job.run);
+    pthread_mutex_lock(&scheduler->lock);
+    bool is_ours = stop(scheduler, task, "The request was cancelled");
+    pthread_mutex_unlock(&scheduler->lock);
+    if (is_ours)
+        advance(scheduler, task);
+}
+
+// Stops tasks until one turns out to have been waiting, and returns that one or NULL.
+static Task *stop_more(Scheduler *scheduler) {
+    for (Client *client = LIST_FIRST(&scheduler->clients.all); client;
+         client = LIST_NEXT(client, link))
+        for (Task *task = TAILQ_FIRST(&client->tasks); task; task = TAILQ_NEXT(task, link))
+            if (stop(scheduler, task, shutting_down))
+                return task;
+    return NULL;
+}
+
+void scheduler_close(Scheduler *scheduler) {
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->closed = true;
+    for (Task *task; (task = stop_more(scheduler));) {
+        pthread_mutex_unlock(&scheduler->lock);
+        advance(scheduler, task);
+        pthread_mutex_lock(&scheduler->lock);
+    }
+    while (!LIST_EMPTY(&scheduler->clients.all))
+        pthread_cond_wait(&scheduler->is_idle, &scheduler->lock);
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
 Budget *scheduler_budget(Scheduler *scheduler) {
@@ -188,26 +282,18 @@ bool scheduler_is_healthy(Scheduler *scheduler) {
 }
 
 SchedulerStatistics scheduler_statistics(Scheduler *scheduler) {
+    uint64_t waiting = 0;
     pthread_mutex_lock(&scheduler->lock);
-    uint32_t waiting = scheduler->waiting;
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        waiting += scheduler->lanes[i].waiting_count;
     pthread_mutex_unlock(&scheduler->lock);
-    return (SchedulerStatistics){.workers = scheduler->workers,
-                                 .queue_capacity = scheduler->runs.most - scheduler->workers,
+    return (SchedulerStatistics){.workers = scheduler->config->workers,
+                                 .queue_capacity = scheduler->config->queue,
                                  .waiting = waiting,
                                  .held_bytes = scheduler->budget.used,
                                  .held_limit = scheduler->budget.limit,
                                  .pool = pool_statistics(scheduler->pool),
                                  .cache = cache_statistics(scheduler->cache)};
-}
-
-void scheduler_close(Scheduler *scheduler) {
-    pthread_mutex_lock(&scheduler->lock);
-    scheduler->closed = true;
-    for (Task *task = TAILQ_FIRST(&scheduler->active); task; task = TAILQ_NEXT(task, active_link))
-        scheduler_cancel(scheduler, task);
-    while (!TAILQ_EMPTY(&scheduler->active))
-        pthread_cond_wait(&scheduler->is_idle, &scheduler->lock);
-    pthread_mutex_unlock(&scheduler->lock);
 }
 
 void scheduler_destroy(Scheduler *scheduler) {
@@ -221,70 +307,80 @@ void scheduler_destroy(Scheduler *scheduler) {
         pool_destroy(scheduler->pool);
     if (scheduler->cache)
         cache_close(scheduler->cache);
+    table_free(&scheduler->clients.table);
     pthread_cond_destroy(&scheduler->has_work);
     pthread_cond_destroy(&scheduler->is_idle);
     pthread_mutex_destroy(&scheduler->lock);
     free(scheduler);
 }
 
+static uint32_t count_thread_places(const Scheduler *scheduler) {
+    uint32_t places = 0;
+    for (Work work = 0; work < WORK_RUN; work++)
+        places += scheduler->lanes[work].limits.places;
+    return places;
+}
+
 static bool start_threads(Scheduler *scheduler) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     int error = pthread_attr_setstacksize(&attributes, COMPILER_STACK_SIZE);
-    while (!error && scheduler->thread_count < LIGHT_THREADS + scheduler->heavy_threads.most) {
+    while (!error && scheduler->thread_count < count_thread_places(scheduler)) {
         error = pthread_create(&scheduler->threads[scheduler->thread_count], &attributes, work,
                                scheduler);
         scheduler->thread_count += !error;
     }
     pthread_attr_destroy(&attributes);
     if (error)
-        log_message("cannot start a compile thread: %s", strerror(error));
+        log_message("cannot start a thread: %s", strerror(error));
     return !error;
 }
 
 static Pool *create_pool(const Config *config, const char *worker_program) {
+    VmLimits most =
+        outcome_vm_limits((Limits){.memory_mb = config->memory_mb, .output_mb = config->output_mb});
     return pool_create(&(PoolOptions){
         .program = worker_program,
         .workers = config->workers,
         .time_ms = config->time_ms,
-        .memory_bytes = (uint64_t)config->memory_mb << 20,
-        .request_bytes = ((uint64_t)config->body_mb << 20) * ARGUMENT_BYTES_PER_BODY_BYTE,
-        .output_bytes = response_binary_limit(config->output_mb),
+        .memory_bytes = most.memory_bytes,
+        .request_bytes = memory_of_arguments(config),
+        .output_bytes = most.output_bytes,
         .log = log_message,
     });
 }
 
-static uint32_t count_heavy_threads(const Config *config) {
-    uint32_t cpus = config_cpu_count();
-    uint32_t count = cpus < MIN_HEAVY_THREADS   ? MIN_HEAVY_THREADS
-                     : cpus > MAX_HEAVY_THREADS ? MAX_HEAVY_THREADS
-                                                : cpus;
-    return count < config->workers ? count : config->workers;
-}
-
-static void initialize(Scheduler *scheduler, const Config *config) {
-    size_t largest_mb = config->body_mb + config->output_mb;
-    scheduler->limits = (Limits){config->time_ms, config->memory_mb, config->output_mb};
-    scheduler->workers = config->workers;
-    scheduler->budget.limit = (BASE_BUDGET_MB + LARGEST_REQUESTS_IN_BUDGET * largest_mb) << 20;
-    scheduler->heavy_threads.most = count_heavy_threads(config);
-    scheduler->runs.most = config->workers + config->queue;
-    scheduler->others.most = LIGHT_THREADS + scheduler->heavy_threads.most + config->queue;
-    pthread_mutex_init(&scheduler->lock, NULL);
-    pthread_cond_init(&scheduler->has_work, NULL);
-    pthread_cond_init(&scheduler->is_idle, NULL);
-    TAILQ_INIT(&scheduler->active);
-    TAILQ_INIT(&scheduler->light_lane);
-    TAILQ_INIT(&scheduler->heavy_lane);
+// One client may use every worker, but in the other lanes it leaves a place free. So a newcomer's
+// check starts at once, however long the work ahead of it takes.
+static void open_lanes(Lane *lanes, const Config *config) {
+    uint32_t compilers = config->workers + 1;
+    compilers = compilers < MIN_COMPILE_PLACES   ? MIN_COMPILE_PLACES
+                : compilers > MAX_COMPILE_PLACES ? MAX_COMPILE_PLACES
+                                                 : compilers;
+    lane_init(&lanes[WORK_DATA],
+              (LaneLimits){DATA_PLACES, DATA_PLACES - 1, memory_for_data(config)});
+    lane_init(&lanes[WORK_COMPILE], (LaneLimits){compilers, compilers - 1, SIZE_MAX});
+    lane_init(&lanes[WORK_COMPILE_LARGE],
+              (LaneLimits){LARGE_COMPILE_PLACES, LARGE_COMPILE_PLACES - 1,
+                           memory_for_large_compilations(config)});
+    lane_init(&lanes[WORK_RUN], (LaneLimits){config->workers, config->workers, SIZE_MAX});
 }
 
 Scheduler *scheduler_create(const Config *config, const char *worker_program) {
-    Scheduler *scheduler = calloc(1, sizeof *scheduler);
+    Scheduler *scheduler = malloc(sizeof *scheduler);
     if (!scheduler) {
         log_message("out of memory");
         return NULL;
     }
-    initialize(scheduler, config);
+    *scheduler = (Scheduler){.config = config,
+                             .budget.limit = memory_for_holding(config),
+                             .clients.seed = random_seed(),
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .has_work = PTHREAD_COND_INITIALIZER,
+                             .is_idle = PTHREAD_COND_INITIALIZER};
+    open_lanes(scheduler->lanes, config);
+    scheduler->quotas[QUOTA_RUNS] = config->workers + config->queue;
+    scheduler->quotas[QUOTA_OTHERS] = count_thread_places(scheduler) + config->queue;
     if ((scheduler->pool = create_pool(config, worker_program)) &&
         (scheduler->cache = cache_open(config->cache, (uint64_t)config->cache_mb << 20)) &&
         start_threads(scheduler))

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "api/response.h"
+#include "api/outcome.h"
 #include "tests/fuzz/fuzz.h"
 
 static const Limits answer_limits = {.time_ms = 5000, .memory_mb = 256, .output_mb = 1};

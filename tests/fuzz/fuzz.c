@@ -25,7 +25,7 @@ static bool make_tensor(Buffer *out, const Signature *type) {
     }
     datum_write(out, &tensor);
     for (int64_t i = 0; i < count; i++)
-        buffer_add_double(out, 1.25 - 0.5 * (double)i);
+        datum_add_element(out, 1.25 - 0.5 * (double)i);
     return true;
 }
 

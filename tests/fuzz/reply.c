@@ -6,7 +6,8 @@ static void answer(const ProtocolReply *reply) {
     // The location in an error is the worker's word too, and need not fit the source.
     Response response = {
         .style = {.source = text_of("let é = 1 in\r\n\té / 0 // ∞\n"), .filename = "main.bagl"}};
-    response_add_reply(&response, reply, answer_limits);
+    outcome_add_reply(&response, reply,
+                      &(OutcomeFormat){answer_limits, .room = 1 << 20, .has_display = true});
     answer_require_json(&response);
     response_free(&response);
 }

@@ -18,6 +18,9 @@ FUZZ_USES_csv = api
 FUZZ_USES_npy = api
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
+# jansson is the second opinion on the JSON that an answer is written in.
+$(BUILD)/fuzz-% $(BUILD)/tests/replay-%: private LDLIBS += $(call pkg,--libs jansson)
+
 $(BUILD)/fuzz-%: $$(call fuzz_parts,$$*)
 	$(call link,-fsanitize=fuzzer)
 

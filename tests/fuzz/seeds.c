@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/json.h"
+#include "api/json_write.h"
 #include "cli/file.h"
 #include "tests/fuzz/answer.h"
 
@@ -18,7 +18,7 @@ static void save(const char *folder, const char *target, Text seed) {
 static void write_json_arguments(Buffer *out, Text arguments) {
     buffer_add_char(out, '[');
     for (Reader reader = reader_of(arguments); reader.rest.size;) {
-        json_write_datum(out, &reader);
+        json_write_datum(out, &reader, NULL, JSON_TENSORS_NESTED);
         buffer_add_string(out, reader.rest.size ? "," : "");
     }
     buffer_add_char(out, ']');

@@ -4,6 +4,7 @@
 //
 // Each deed is aimed at the worker's own file, memory or process group, and is a raw system call,
 // so that nothing the C library does on the way can be what gets it killed.
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,8 +15,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sandbox/protocol.h"
 #include "sandbox/sanitizer.h"
+#include "sandbox/worker/channel.h"
 #include "sandbox/worker/fork_server.h"
 #include "value/datum.h"
 
@@ -72,6 +73,7 @@ static bool perform(Text deed) {
     FORBIDDEN("fork", syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
     FORBIDDEN("exec", syscall(SYS_execve, self, no_words, no_words));
     FORBIDDEN("signal", syscall(SYS_kill, 0L, 0L));
+    FORBIDDEN("signal-thread", syscall(SYS_tgkill, 0L, 0L, 0L));
     FORBIDDEN("trace", syscall(SYS_ptrace, (long)PTRACE_TRACEME, 0L, 0L, 0L));
     FORBIDDEN("map-executable", map(PROT_READ | PROT_EXEC, ANONYMOUS, -1));
     FORBIDDEN("make-executable",
@@ -88,6 +90,8 @@ static bool perform(Text deed) {
     PERMITTED("be-first", ++runs == 1);
     PERMITTED("see-no-secrets", has_only_blas_variables());
     PERMITTED("spin", spin());
+    PERMITTED("abort", (abort(), false));
+    PERMITTED("fail-assertion", (assert(runs < 0), false));
     PERMITTED("exit", false);
     PERMITTED("reply-nonsense", send_length(3) && send_all(text_of("abc")) && spin());
     PERMITTED("reply-endlessly", send_length(UINT64_MAX) && spin());
@@ -96,17 +100,15 @@ static bool perform(Text deed) {
 }
 
 static int serve_one_request(void) {
-    Buffer frame = {0}, out = {0};
-    while (protocol_receive(PROTOCOL_FD, &frame) == PROTOCOL_PARTIAL)
-        continue;
     ProtocolRequest request;
-    Datum deed;
-    if (!protocol_read_request(buffer_text(&frame), &request))
+    if (!channel_receive_request(&request))
         return EXIT_SUCCESS; // the daemon had no work for us
-    if (!datum_read(&(Reader){.rest = request.arguments}, &deed) || !perform(deed.bytes))
-        return EXIT_FAILURE;
-    protocol_write_reply(&out, &(ProtocolReply){.value = request.arguments});
-    return send_all(buffer_text(&out)) ? EXIT_SUCCESS : EXIT_FAILURE;
+    Datum deed;
+    for (Text arguments; protocol_take_case(&request.cases, &arguments);)
+        if (!datum_read(&(Reader){.rest = arguments}, &deed) || !perform(deed.bytes) ||
+            !channel_send_reply(&(ProtocolReply){.value = arguments}))
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }
 
 int main(void) {

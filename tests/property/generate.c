@@ -302,7 +302,7 @@ static void write_argument(Generator *g, Buffer *out, const Sort *sort) {
     case SORT_TENSOR:
         datum_write(out, &(Datum){DATUM_TENSOR, .shape = sort->shape});
         for (shape_count(&sort->shape, &count); count > 0; count--)
-            buffer_add_double(out, choose_argument(g));
+            datum_add_element(out, choose_argument(g));
         break;
     case SORT_PAIR:
         datum_write(out, &(Datum){DATUM_TUPLE, .count = 2});

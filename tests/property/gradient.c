@@ -28,9 +28,7 @@ static Buffer find_floats(Text datum) {
 }
 
 static double float_at(Text datum, size_t offset) {
-    Reader reader = reader_of(datum);
-    reader_bytes(&reader, offset);
-    return reader_double(&reader);
+    return datum_element((Text){datum.data + offset, sizeof(double)}, 0);
 }
 
 // The function's value with one float of its argument moved, or NaN if it has none.
@@ -38,7 +36,7 @@ static double value_near(Text bytecode, Text argument, size_t offset, double dis
     Buffer moved = {0};
     size_t after = offset + sizeof(double);
     buffer_add(&moved, (Text){argument.data, offset});
-    buffer_add_double(&moved, float_at(argument, offset) + distance);
+    datum_add_element(&moved, float_at(argument, offset) + distance);
     buffer_add(&moved, (Text){argument.data + after, argument.size - after});
     Outcome outcome = outcome_of_bytecode(bytecode, buffer_text(&moved));
     Reader reader = reader_of(buffer_text(&outcome.datum));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "api/arguments.h"
-#include "api/json.h"
 #include "value/datum.h"
 
 #include <cmocka.h>
@@ -44,9 +43,9 @@ static void expect(const Signature *program, const char *json, const char *expec
     Arena arena;
     Arguments arguments = {0};
     Buffer shown = {0};
-    json_t *values = json_parse(text_of(json), &shown);
-    assert_true(values && arena_init(&arena, 1 << 20));
-    if (arguments_read(&arguments, &arena, program, values))
+    JsonTree values;
+    assert_true(json_read(&values, text_of(json), &shown) && arena_init(&arena, 1 << 20));
+    if (arguments_read(&arguments, &arena, program, &values.root))
         show(&shown, &arguments);
     else
         buffer_add(&shown, buffer_text(&arguments.error));
@@ -54,7 +53,7 @@ static void expect(const Signature *program, const char *json, const char *expec
     buffer_free(&shown);
     arguments_free(&arguments);
     arena_free(&arena);
-    json_decref(values);
+    json_free(&values);
 }
 
 TEST(scalars_are_read_by_their_parameter) {

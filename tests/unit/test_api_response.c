@@ -1,10 +1,10 @@
 // Answers as JSON text, from replies that no honest worker need have sent.
+#include <jansson.h>
 #include <math.h>
 #include <setjmp.h>
 #include <string.h>
 
-#include "api/json.h"
-#include "api/response.h"
+#include "api/outcome.h"
 #include "value/datum.h"
 
 #include <cmocka.h>
@@ -17,11 +17,12 @@ enum { MEGABYTE = 1 << 20 };
 // The answer, as a strict parser reads it.
 static json_t *answer_to(ProtocolReply reply) {
     Response response = {.style = {.source = text_of("1 / 0"), .filename = "main.bagl"}};
-    Buffer text = {0}, error = {0};
-    response_add_reply(&response, &reply, (Limits){.time_ms = 1, .memory_mb = 1, .output_mb = 1});
+    Buffer text = {0};
+    outcome_add_reply(&response, &reply, &(OutcomeFormat){.room = MEGABYTE, .has_display = true});
     response_write(&text, &response);
-    json_t *answer = json_parse(buffer_text(&text), &error);
-    assert_string_equal(buffer_text(&error).data, "");
+    json_t *answer =
+        json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+    assert_non_null(answer);
     buffer_free(&text);
     response_free(&response);
     return answer;
@@ -36,7 +37,9 @@ static json_t *answer_with(Datum datum) {
 }
 
 static void assert_member(const json_t *object, const char *key, Text expected) {
-    assert_true(text_equal(json_text(json_object_get(object, key)), expected));
+    const json_t *string = json_object_get(object, key);
+    assert_true(
+        text_equal((Text){json_string_value(string), json_string_length(string)}, expected));
 }
 
 static void expect_status(json_t *answer, const char *status) {

@@ -163,7 +163,7 @@ TEST(shape_counts_never_wrap) {
 static void write_counting_tensor(Buffer *out, Shape shape, int count) {
     datum_write(out, &(Datum){.kind = DATUM_TENSOR, .shape = shape});
     for (int i = 0; i < count; i++)
-        buffer_add_double(out, i);
+        datum_add_element(out, i);
 }
 
 static Buffer one_of_each_kind(void) {

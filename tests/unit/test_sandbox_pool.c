@@ -20,6 +20,7 @@ enum { WORKERS = 2, PATIENT_MS = 60000, MOST_BYTES = 4 << 20 };
 typedef struct {
     PoolRun run; // first, so that a PoolRun is its Attempt
     const char *deed;
+    Buffer cases;
     sem_t finished;
 } Attempt;
 
@@ -55,20 +56,19 @@ static void on_done(PoolRun *run) {
 }
 
 static void begin(Pool *pool, Attempt *attempt, const char *deed, uint32_t time_ms) {
-    *attempt = (Attempt){.run = {.time_ms = time_ms, .done = on_done}, .deed = deed};
+    *attempt = (Attempt){.run = {.case_count = 1, .done = on_done}, .deed = deed};
     sem_init(&attempt->finished, 0, 0);
-    Buffer argument = {0};
-    datum_write(&argument, &(Datum){.kind = DATUM_STRING, .bytes = text_of(deed)});
-    protocol_write_request(&attempt->run.request,
-                           &(ProtocolRequest){.arguments = buffer_text(&argument)});
-    buffer_free(&argument);
+    datum_write(&attempt->cases, &(Datum){.kind = DATUM_TUPLE, .count = 1});
+    datum_write(&attempt->cases, &(Datum){.kind = DATUM_STRING, .bytes = text_of(deed)});
+    attempt->run.request =
+        (ProtocolRequest){.time_ms = time_ms, .cases = buffer_text(&attempt->cases)};
     pool_submit(pool, &attempt->run);
 }
 
 static void assert_echoed(const Attempt *attempt) {
     ProtocolReply reply;
     Datum echo;
-    assert_true(protocol_read_reply(buffer_text(&attempt->run.reply), &reply));
+    assert_true(protocol_read_reply(buffer_text(&attempt->run.replies), &reply));
     assert_true(datum_read(&(Reader){.rest = reply.value}, &echo));
     assert_true(text_equal(echo.bytes, text_of(attempt->deed)));
 }
@@ -78,8 +78,8 @@ static void expect(Attempt *attempt, PoolOutcome outcome) {
     assert_int_equal(attempt->run.outcome, outcome);
     if (outcome == POOL_REPLIED)
         assert_echoed(attempt);
-    buffer_free(&attempt->run.request);
-    buffer_free(&attempt->run.reply);
+    buffer_free(&attempt->cases);
+    buffer_free(&attempt->run.replies);
     sem_destroy(&attempt->finished);
 }
 

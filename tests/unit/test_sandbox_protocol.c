@@ -22,13 +22,16 @@ static bool is_accepted(ProtocolReply reply) {
 
 TEST(a_request_reads_back) {
     Buffer frame = {0};
-    ProtocolRequest sent = {LANGUAGE_BAGL, 1ULL << 40, 7, BYTES("BAGL\0"), A_BOOL}, got;
-    protocol_write_request(&frame, &sent);
+    ProtocolRequest sent = {LANGUAGE_BAGL, 1ULL << 40, 7, 5000, 20, BYTES("BAGL\0"), A_BOOL}, got;
+    protocol_write_request_head(&frame, &sent);
+    buffer_add(&frame, sent.program);
+    buffer_add(&frame, sent.cases);
     assert_true(protocol_read_request(buffer_text(&frame), &got));
     assert_int_equal(got.memory_bytes, sent.memory_bytes);
     assert_int_equal(got.output_bytes, sent.output_bytes);
     assert_true(text_equal(got.program, sent.program));
-    assert_true(text_equal(got.arguments, sent.arguments));
+    assert_true(text_equal(got.cases, sent.cases));
+    assert_int_equal(got.cpu_ms, sent.cpu_ms);
     buffer_free(&frame);
 }
 
@@ -37,7 +40,9 @@ TEST(a_reply_reads_back_only_when_it_is_whole) {
     VmResult result = {.status = VM_RUNTIME_ERROR,
                        .code = "division-by-zero",
                        .message = "Division by zero",
-                       .location = {{2, 3, 10}, {2, 9, 16}}};
+                       .location = {{2, 3, 10}, {2, 9, 16}, 3},
+                       .calls = {{{4, 1, 30}, {4, 2, 31}, 1}},
+                       .call_count = 1};
     ProtocolReply sent = protocol_reply_of(&result), got;
     protocol_write_reply(&frame, &sent);
     assert_true(protocol_read_reply(buffer_text(&frame), &got));
@@ -45,6 +50,8 @@ TEST(a_reply_reads_back_only_when_it_is_whole) {
     assert_true(text_equal(got.code, text_of(result.code)));
     assert_true(text_equal(got.message, text_of(result.message)));
     assert_memory_equal(&got.location, &result.location, sizeof(Location));
+    assert_int_equal(got.call_count, 1);
+    assert_memory_equal(got.calls, result.calls, sizeof(Location));
 
     for (size_t size = 0; size < frame.size; size++)
         assert_false(protocol_read_reply((Text){frame.data, size}, &got));

@@ -1,6 +1,7 @@
 // The cache's keys and its eviction. tests/http/test_cache.py covers its file.
 #include <setjmp.h>
 
+#include "base/clock.h"
 #include "server/cache/cache.h"
 
 #include <cmocka.h>
@@ -10,8 +11,8 @@
 enum { SIZE_LIMIT = 1 << 20, SMALL = 8 << 10, LARGE = 100 << 10 };
 
 static CacheKey key_of(int number, bool optimize) {
-    return cache_key(digest_of((Text){(const char *)&number, sizeof number}), LANGUAGE_BAGL,
-                     optimize);
+    return cache_key(digest_of((Text){(const char *)&number, sizeof number}),
+                     &(Request){.optimize = optimize});
 }
 
 // A program is its number's low byte, repeated.
@@ -20,13 +21,14 @@ static void add(Cache *cache, int number, size_t size) {
     Buffer bytecode = {0};
     buffer_repeat(&bytecode, (char)number, size);
     cache_add(cache, &key, buffer_text(&bytecode));
+    cache_flush(cache);
     buffer_free(&bytecode);
 }
 
 static bool finds(Cache *cache, int number, bool optimize) {
     CacheKey key = key_of(number, optimize);
     Buffer bytecode = {0};
-    bool found = cache_find(cache, &key, &bytecode);
+    bool found = cache_find(cache, &key, CLOCK_SECOND, &bytecode);
     for (size_t i = 0; i < bytecode.size; i++)
         assert_int_equal(bytecode.data[i], (char)number);
     assert_int_equal(found, bytecode.size > 0);

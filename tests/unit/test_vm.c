@@ -418,7 +418,7 @@ TEST(arguments_are_applied_in_turn) {
     datum_write(&arguments, &(Datum){DATUM_TENSOR, .shape = {1, {1}}});
     assert_outcome(run(2, curried, buffer_text(&arguments), roomy), curried,
                    "the arguments are malformed");
-    buffer_add_double(&arguments, 2.5);
+    datum_add_element(&arguments, 2.5);
     assert_outcome(run(2, curried, buffer_text(&arguments), roomy), curried, "(4, (\"s\", [2.5]))");
     buffer_free(&arguments);
 }

@@ -1,7 +1,6 @@
 // Instructions on strings, tuples and tensors.
 #include <string.h>
 
-#include "vm/exchange.h"
 #include "vm/tensor/tensor.h"
 #include "vm/translate/translator.h"
 
@@ -30,7 +29,9 @@ static Value tensor_constant(Translator *t, const Instruction *instruction) {
     tensor->shape = shape;
     tensor->elements = (double *)(tensor + 1);
     tensor->count = elements.size / sizeof(double);
-    exchange_read_elements(tensor->elements, elements);
+    Reader reader = reader_of(elements);
+    for (size_t i = 0; i < tensor->count; i++)
+        tensor->elements[i] = reader_double(&reader);
     return value_tensor(tensor);
 }
 

@@ -1,0 +1,13 @@
+// The rules of RFC 9110 and RFC 9112 on a request's headers that the HTTP library does not keep.
+#pragma once
+
+#include "server/http/exchange.h"
+
+enum { HEADERS_MAX_SIZE = 32 << 10 }; // with the request's first line
+
+// Refuses a request whose headers break a rule. Returns false if the answer must go out at once,
+// because it is not known where the body ends.
+bool headers_check(Exchange *exchange, const char *version);
+
+// Whether the request's Content-Type is this one, with any parameters.
+bool headers_declare(const Exchange *exchange, const char *media_type);
