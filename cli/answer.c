@@ -95,7 +95,11 @@ ExitStatus answer_finish(const Options *options, const Job *job) {
     const Response *response = &job->response;
     if (options->json && !print_json(response))
         return report_out_of_memory();
-    if (!options->json && response->message.size)
-        report_failure("%s: %s", job->request.filename, buffer_text(&response->message).data);
+    const char *message = buffer_text(&response->message).data;
+    if (!options->json && response->status == RESPONSE_BAD_REQUEST) // only bytecode can be refused
+        report_failure("%s is not valid bytecode%s", job->request.filename,
+                       strchrnul(message, ':'));
+    else if (!options->json && *message)
+        report_failure("%s", message);
     return response->status == RESPONSE_OK ? EXIT_OK : EXIT_PROGRAM_ERROR;
 }

@@ -6,7 +6,15 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 
 PATH = Path(__file__).resolve().parents[2] / "schema/openapi.json"
-DOCUMENT = json.loads(PATH.read_text())
+
+
+def closed(part):
+    """The document lets later releases add fields. This release must send none that it omits."""
+    return {"additionalProperties": False, **part} if part.get("type") == "object" \
+        and "properties" in part else part
+
+
+DOCUMENT = json.loads(PATH.read_text(), object_hook=closed)
 ANYWHERE = {"404": {"$ref": "#/components/responses/NotFound"},
             "405": {"$ref": "#/components/responses/MethodNotAllowed"}}
 LARGEST_VALUE = 20_000  # bytes of a reply; the validator needs seconds for a large tensor

@@ -15,7 +15,8 @@ import contract
 
 BUILD = Path(os.environ["BAGL_BUILD"]).resolve()
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 120  # seconds; it ends a test that hangs, and measures nothing
+# In seconds. It ends a test that hangs, and measures nothing.
+PATIENCE = int(os.environ.get("BAGL_PATIENCE", 120))
 SPIN = "letrec spin = fn n -> spin (1 - n) in spin 0 + 1"
 FOREVER = ("--time-ms", "600000")
 SANITIZED = "-fsanitize" in (BUILD / "flags").read_text()

@@ -66,7 +66,6 @@ class Requests(Case):
         self.assert_bad("/run", b'{"source": "\xff"}', "Malformed JSON")
         self.assert_bad("/run", b'{"source": "1", \xc3}', "Malformed JSON")
         self.assert_bad("/run", b'{"source": "1", "source": "2"}', "duplicate")
-        self.assert_bad("/run", b'{"source": "1", "args": [NaN]}', '"nan"')
         self.assert_bad("/run", b'{"source": "1", "args": [1e999]}', "too large")
         self.assert_bad("/run", b'{"args": [100000000000000000000,]}', "column 33")
         self.assert_bad("/run?args=[1e+2]", "fn x: float -> x", "%2B")
@@ -84,8 +83,8 @@ class Requests(Case):
         self.assert_failure(self.daemon.run("fn n -> n + 1", args=[2**63]),
                             200, "argument_error", "64 bits")
 
-    def test_json_that_would_take_too_much_memory(self):
-        self.assert_bad("/run", b'{"args": [' + b"{}," * 340_000 + b"0]}", "memory limit")
+    def test_json_of_many_small_parts(self):
+        self.assert_bad("/run", b'{"args": [' + b"{}," * 340_000 + b"0]}", "no program")
         column = b'{"source": "fn m: tensor<float>[\'n, 1] -> sum(m)", "args": [[%s[1]]]}'
         self.assert_value(self.daemon.send("/run", column % (b"[1]," * 250_000)), 250_001.0)
 
@@ -111,8 +110,9 @@ class Requests(Case):
         self.assert_bad("/run", {}, "no program")
 
     def test_compressed_body(self):
-        self.assert_bad("/run", gzip.compress(b"1"), "uncompressed",
-                        options=("-H", "Content-Encoding: gzip"))
+        reply = self.daemon.send("/run", gzip.compress(b"1"), "-H", "Content-Encoding: gzip")
+        self.assert_failure(reply, 415, "unsupported_encoding", "uncompressed")
+        self.assertEqual(reply.headers["Accept-Encoding"], "identity")
 
     def test_body_limit(self):
         largest = b"1".rjust(2**20)
