@@ -19,7 +19,7 @@ class Answers(Case):
         usage = answer.pop("usage")
         self.assertEqual(answer, {
             "ok": True, "status": "ok", "type": "tensor<float>[2]", "value": [2.0, 5.0],
-            "display": "[2.0, 5.0]", "diagnostics": [], "cached": False,
+            "display": "[2.0, 5.0]", "diagnostics": [], "warnings": [], "cached": False,
             "hash": hashlib.sha256(source.encode()).hexdigest()})
         self.assertEqual(list(usage), ["compile_ms", "queue_ms", "run_ms", "memory_bytes"])
         self.assertGreater(usage["run_ms"], 0)

@@ -31,6 +31,10 @@ class Cache(Case):
     def count_programs(self):
         return self.query("SELECT count(*) FROM programs")[0][0]
 
+    def await_programs(self, count):
+        """The daemon writes a program after it has handed the run on."""
+        wait_for(lambda: self.count_programs() == count, f"{count} programs in the file")
+
     def fill(self, *sources):
         daemon = self.start()
         for source in sources:
@@ -48,6 +52,7 @@ class Cache(Case):
     def test_it_survives_a_kill(self):
         daemon = self.start()
         self.assert_value(daemon.run("6 * 7"), 42, cached=False)
+        self.await_programs(1)
         daemon.kill()
         self.assert_value(self.start().run("6 * 7"), 42, cached=True)
 
@@ -72,6 +77,7 @@ class Cache(Case):
                 self.assert_value(daemon.run("6 * 7"), 42, cached=True)
             self.assertEqual(database.execute("PRAGMA data_version").fetchall(), before)
             self.assert_value(daemon.run("1"), 1, cached=False)
+            self.await_programs(2)
             self.assertNotEqual(database.execute("PRAGMA data_version").fetchall(), before)
 
     def test_the_checksum_catches_sound_bytecode_of_another_program(self):
@@ -89,9 +95,9 @@ class Cache(Case):
         with self.connect() as database:
             database.execute("BEGIN IMMEDIATE")
             self.assert_value(daemon.run("6 * 7"), 42)
-        self.assertIn("locked", daemon.log)
+            daemon.await_log("locked")
         self.assert_value(daemon.run("1"), 1)
-        self.assertEqual(self.count_programs(), 1)
+        self.await_programs(1)
 
     def test_a_file_that_is_locked_at_the_start_is_used_once_it_is_free(self):
         self.fill("6 * 7")
@@ -127,8 +133,8 @@ class Cache(Case):
         self.query("DROP TABLE programs")
         for number, daemon in enumerate(daemons * 2):
             self.assert_value(daemon.run(f"{number} + 1"), number + 1)
-        self.assertIn("rebuilt", daemons[0].log)
-        self.assertEqual(self.count_programs(), 4)
+            daemons[0].await_log("rebuilt")
+            self.await_programs(number + 1)
 
     def test_a_file_that_cannot_grow(self):
         self.fill("6 * 7")
@@ -136,7 +142,7 @@ class Cache(Case):
         for number in range(8):
             self.assert_value(daemon.run(bulky(number), optimize=False), number)
         self.assert_value(daemon.run("6 * 7"), 42, cached=True)
-        self.assertIn("working around", daemon.log)
+        daemon.await_log("working around")
 
     def test_a_read_only_file(self):
         self.fill("6 * 7")
@@ -159,7 +165,7 @@ class Cache(Case):
         for number in range(40):
             self.assert_value(daemon.run(bulky(number), optimize=False), number, cached=False)
             self.assert_value(daemon.run(bulky(0), optimize=False), 0, cached=True)
-            self.assertLessEqual(self.size_on_disk(), 2**20)
+            wait_for(lambda: self.size_on_disk() <= 2**20, "the write to end")
         self.assert_value(daemon.run(bulky(1), optimize=False), 1, cached=False)
         self.assertGreater(daemon.metrics()["cache_evictions_total"], 10)
 
@@ -169,8 +175,8 @@ class Cache(Case):
             database.executescript("BEGIN; SELECT count(*) FROM programs")
             for number in range(30):
                 self.assert_value(daemon.run(bulky(number), optimize=False), number)
+            daemon.await_log("locked")
             self.assertLessEqual(self.size_on_disk(), 2**20)
-        self.assertIn("locked", daemon.log)
         before, numbers = self.count_programs(), iter(range(10**6))
         wait_for(lambda: daemon.run(str(next(numbers))) and self.count_programs() > before,
                  "a write")
@@ -187,6 +193,7 @@ class Cache(Case):
     def test_two_daemons_share_a_file(self):
         first, second = self.start(), self.start()
         self.assert_value(first.run("6 * 7"), 42, cached=False)
+        self.await_programs(1)
         self.assert_value(second.run("6 * 7"), 42, cached=True)
         calls = [(n, daemon.call("/run", f"{n} + 1")) for n in range(20)
                  for daemon in (first, second)]
@@ -201,6 +208,7 @@ class Cache(Case):
                 daemons = list(pool.map(self.start, [f"--cache={self.path}"] * 4))
             for place, daemon in enumerate(daemons):
                 self.assert_value(daemon.run("6 * 7"), 42, cached=place > 0)
+                self.await_programs(1)
             for daemon in daemons:
                 daemon.stop()
             self.assertEqual(self.count_programs(), 1)
