@@ -21,7 +21,8 @@ class Answers(Case):
             "ok": True, "status": "ok", "type": "tensor<float>[2]", "value": [2.0, 5.0],
             "display": "[2.0, 5.0]", "diagnostics": [], "warnings": [], "cached": False,
             "hash": hashlib.sha256(source.encode()).hexdigest()})
-        self.assertEqual(list(usage), ["compile_ms", "queue_ms", "run_ms", "memory_bytes"])
+        self.assertEqual(list(usage),
+                         ["compile_ms", "queue_ms", "run_ms", "cpu_ms", "memory_bytes", "tier"])
         self.assertGreater(usage["run_ms"], 0)
 
     def test_each_kind_of_value(self):
