@@ -115,18 +115,17 @@ static Node *store_row(Expansion *e, const Gathered *g) {
 }
 
 static void gather(Expansion *e, const Gathered *g) {
-    static const Opcode joins[] = {
-        [GATHER_SUM] = OP_TADD, [GATHER_MAX] = OP_MMAXIMUM, [GATHER_MIN] = OP_MMINIMUM};
     Builder *b = e->b;
     Span span = e->loop->span;
     Node *lost = NULL;
     if (g->lost)
         lost = BUILDER_APPLY(b, OP_TADD, 0, span, g->lost,
                              BUILDER_APPLY(b, OP_MROUNDOFF, 0, span, g->state, g->value));
-    Node *state = g->is_written_inside ? g->value
-                  : g->result->gather == GATHER_STACK
-                      ? store_row(e, g)
-                      : BUILDER_APPLY(b, joins[g->result->gather], 0, span, g->state, g->value);
+    Node *state =
+        g->is_written_inside ? g->value
+        : g->result->gather == GATHER_STACK
+            ? store_row(e, g)
+            : BUILDER_APPLY(b, ir_gather_opcode(g->result->gather), 0, span, g->state, g->value);
     LIST_PUSH(b->arena, &e->next, state);
     if (lost)
         LIST_PUSH(b->arena, &e->next, lost);

@@ -76,6 +76,11 @@ typedef enum {
     GATHER_MIN,
 } Gather;
 
+// The element-wise instruction by which a sum or an extreme takes in each value.
+static inline Opcode ir_gather_opcode(Gather gather) {
+    return gather == GATHER_MAX ? OP_MMAXIMUM : gather == GATHER_MIN ? OP_MMINIMUM : OP_TADD;
+}
+
 typedef struct Node Node;
 typedef struct Region Region;
 typedef struct Function Function;
