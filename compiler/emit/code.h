@@ -44,8 +44,8 @@ typedef struct {
     LIST(uint32_t) labels;    // their positions
     LIST(Arm) arms;
     LIST(Label) loops; // the ends of those that are open
-    // For each open region, the tensors defined just outside it whose last use is inside. They are
-    // linked through `next_expiring`.
+    // For each open region, the references defined just outside it whose last use is inside. They
+    // are linked through `next_expiring`.
     LIST(uint32_t) lingering;
     LIST(uint8_t) kinds; // of the locals
 } Code;

@@ -124,11 +124,28 @@ static void note_if_lingering(Code *code, uint32_t number) {
     }
 }
 
-static void drop_lingering(Selector *s, uint32_t first) {
-    for (uint32_t at = first; at && !is_stuck(s); at = s->code->variables.items[at].next_expiring) {
-        add_numbered(s, OP_TAKE_LOCAL, at);
-        add_numbered(s, OP_POP, 0);
-    }
+static void drop(Selector *s, uint32_t variable) {
+    add_numbered(s, OP_TAKE_LOCAL, variable);
+    add_numbered(s, OP_POP, 0);
+}
+
+static bool passes(const Node *terminator, const Node *value) {
+    IR_EACH (operand, terminator->operands)
+        if (*operand == value)
+            return true;
+    return false;
+}
+
+// Lets go of what a region that has ended was the last to use, and of the state that it left
+// behind.
+static void drop_lingering(Selector *s, const Region *region, uint32_t first) {
+    for (uint32_t at = first; at && !is_stuck(s); at = s->code->variables.items[at].next_expiring)
+        drop(s, at);
+    const Node *last = ir_last(region->body);
+    IR_EACH (parameter, region->parameters)
+        if (slot_kind(*parameter) == SLOT_ANY &&
+            !(last->op == IR_BREAK && passes(last, *parameter)))
+            drop(s, (*parameter)->mark);
 }
 
 // ---- Values
@@ -234,7 +251,7 @@ static void push(Selector *s, Node *node, uint32_t below) {
         assert_kind(s, node);
     } else {
         load(s, OP_LOAD_LOCAL, node);
-        if (node->uses && --node->uses == 0 && node->kind == KIND_TENSOR)
+        if (node->uses && --node->uses == 0 && slot_kind(node) == SLOT_ANY)
             note_if_lingering(s->code, node->mark);
     }
 }
@@ -365,7 +382,7 @@ static void select_body(Selector *s, const Region *region, const Exit *exit, Lab
     code->loops.count = loop_count;
     uint32_t lingering = code->lingering.items[--code->lingering.count];
     if (exit->end == end)
-        drop_lingering(s, lingering);
+        drop_lingering(s, region, lingering);
 }
 
 // With `outer`, the region's results are also those of the one around it.
