@@ -66,24 +66,34 @@ EntryKind session_classify(const Session *session, Entry entry) {
     return kind;
 }
 
-// From the session's line numbers to those of the entry's file.
-static void renumber(Location *location, const Definition *within) {
-    if (!location_is_known(*location))
-        return;
-    location->start.line += within->entry.lines_before - within->lines_before;
-    location->end.line += within->entry.lines_before - within->lines_before;
+// Finds the text that a location is in: a library, `entry`, or an earlier definition. For the last
+// two, it turns the session's line numbers into those of that text's file.
+static SourceFile find_text(const Session *session, Entry entry, SourceFiles libraries,
+                            Location *location) {
+    if (location->file)
+        return diagnostic_file((DiagnosticStyle){.files = libraries}, *location);
+    Definition within = {entry, session->line_count};
+    for (uint32_t i = session->definitions.count; i && location->start.line <= within.lines_before;)
+        within = session->definitions.items[--i];
+    location->start.line += within.entry.lines_before - within.lines_before;
+    location->end.line += within.entry.lines_before - within.lines_before;
+    return (SourceFile){text_of(within.entry.filename), within.entry.text};
 }
 
-// The error is in `entry`, or in a function that an earlier one defined.
-static void report(const Session *session, Entry entry, Diagnostic error) {
-    Definition within = {entry, session->line_count};
-    for (uint32_t i = session->definitions.count; i && location_is_known(error.location) &&
-                                                  error.location.start.line <= within.lines_before;)
-        within = session->definitions.items[--i];
-    renumber(&error.location, &within);
-    for (uint32_t i = 0; i < error.note_count; i++)
-        renumber(&error.notes[i].location, &within);
-    report_diagnostic(&error, report_style(within.entry.filename, within.entry.text));
+// The diagnostic and each of its notes may be in a different text, so each gets a file of its own.
+static void report(const Session *session, Entry entry, const Compilation *compilation,
+                   Diagnostic error) {
+    SourceFile texts[1 + DIAGNOSTIC_MAX_NOTES];
+    DiagnosticStyle style = report_style(entry.filename, entry.text);
+    style.files.items = texts;
+    for (uint32_t i = 0; i <= error.note_count; i++) {
+        Location *location = i ? &error.notes[i - 1].location : &error.location;
+        if (location_is_known(*location)) {
+            texts[style.files.count] = find_text(session, entry, compilation->files, location);
+            location->file = ++style.files.count;
+        }
+    }
+    report_diagnostic(&error, style);
 }
 
 // NULL, having reported why, unless the entry is sound.
@@ -94,7 +104,9 @@ static Compilation *compile_entry(const Session *session, Entry entry, CompilerO
     for (int dump = 0; dump < COMPILER_DUMP_COUNT && !compilation->is_empty; dump++)
         report_output(buffer_text(&compilation->dumps[dump]));
     for (uint32_t i = 0; i < compilation->diagnostics.count; i++)
-        report(session, entry, compilation->diagnostics.items[i]);
+        report(session, entry, compilation, compilation->diagnostics.items[i]);
+    for (uint32_t i = 0; i < compilation->warnings.count; i++)
+        report(session, entry, compilation, compilation->warnings.items[i]);
     if (compilation->diagnostics.count == 0)
         return compilation;
     compiler_free(compilation);
@@ -109,12 +121,13 @@ static bool run(Session *session, Entry entry, const Compilation *compilation, B
     signals_set_alarm(session->options->time_ms);
     vm_run(session->vm, buffer_text(&compilation->bytecode), text_of(""), limits, &result);
     signals_set_alarm(0);
+    report_output(buffer_text(&result.output));
     if (shown)
         run_display(shown, &result, compilation->type, session->shorten);
     if (result.status == VM_INTERRUPTED && stop_signal == SIGINT)
-        report(session, entry, (Diagnostic){.message = "Interrupted"});
+        report(session, entry, compilation, (Diagnostic){.message = "Interrupted"});
     else if (result.status != VM_OK)
-        report(session, entry, run_error(&result, session->options));
+        report(session, entry, compilation, run_error(&result, session->options));
     if (stop_signal == SIGALRM) // even if it came too late, it is not for the next run
         session_forget_signals();
     vm_result_free(&result);
