@@ -90,7 +90,7 @@ void frame_replace_surrogates(Buffer *body) {
             i++;
         // Neovim sends the three bytes that UTF-8 would give a surrogate, if it allowed one.
         else if (bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && text_is_continuation(at[2]))
-            memcpy(at, (char[3]){"\xEF\xBF\xBD"}, 3);
+            memcpy(at, (unsigned char[]){0xEF, 0xBF, 0xBD}, 3);
     }
 }
 

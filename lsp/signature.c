@@ -145,7 +145,7 @@ static size_t describe(const Query *query, const Tokens *tokens, uint32_t callee
     if (binding) {
         add_parameters(label, query->document, binding);
         names_add_comment(about, query->document, binding);
-    } else {
+    } else if (builtin) {
         buffer_add_string(label, builtin->operands);
         buffer_add_string(about, builtin->help);
     }
@@ -198,8 +198,7 @@ static json_t *list_parameters(const Query *query, Text label, size_t name_size,
                                   new_parameter(query, label, brackets_next_item(&items)));
         // A tuple that is given to one name is all one parameter.
         if (argument == call.argument)
-            *active =
-                (json_int_t)(first + (json_array_size(parameters) > first + 1 ? call.item : 0));
+            *active = (json_int_t)first + (json_array_size(parameters) > first + 1 ? call.item : 0);
     }
     return parameters;
 }
