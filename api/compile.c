@@ -5,7 +5,7 @@
 #include "api/listing.h"
 #include "base/clock.h"
 #include "bytecode/baglc.h"
-#include "compiler/format/format.h"
+#include "compiler/compiler.h"
 
 static size_t room_of(const Job *job) {
     return (size_t)job->request.limits.output_mb << 20;
@@ -100,7 +100,7 @@ static bool report(Job *job, const JobCompileSettings *settings, const Compilati
 
 static void format(Job *job, const JobCompileSettings *settings, size_t memory_limit) {
     Buffer formatted = {.limit = room_of(job)};
-    Compilation *compilation = format_source(job->request.program, memory_limit, &formatted);
+    Compilation *compilation = compiler_format(job->request.program, memory_limit, &formatted);
     if (report(job, settings, compilation))
         response_set_string(&job->response, PART_SOURCE, &formatted);
     buffer_free(&formatted);

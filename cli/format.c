@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/file.h"
-#include "compiler/format/format.h"
+#include "compiler/compiler.h"
 
 // `path` is NULL if the source did not come from a file.
 static ExitStatus deliver(const Options *options, const char *path, const char *name, Text source,
@@ -25,7 +25,7 @@ static ExitStatus deliver(const Options *options, const char *path, const char *
 static ExitStatus format_text(const Options *options, const char *path, const char *name,
                               Text source) {
     Buffer formatted = {.limit = SOURCE_MAX_SIZE};
-    Compilation *compilation = format_source(source, 0, &formatted);
+    Compilation *compilation = compiler_format(source, 0, &formatted);
     ExitStatus status = EXIT_PROGRAM_ERROR;
     if (!compilation)
         report_out_of_memory();

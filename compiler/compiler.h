@@ -183,3 +183,11 @@ typedef LIST(CompilerToken) CompilerTokens;
 
 // Cuts any text into tokens, leaving out spacing and comments. Stops if the arena runs out.
 CompilerTokens compiler_tokens(Arena *arena, Text source);
+
+// Appends a program or a library to `out` in Bagl's one style, with LF line ends and no byte order
+// mark. Types are not checked and imports are not read.
+//
+// The result holds the syntax errors, or `too-complex` if the work did not fit in `memory_limit`
+// (0 means COMPILER_DEFAULT_MEMORY) or the text did not fit in `out`. With any error, ignore `out`.
+// The result is NULL only if there is no memory to start with, and the caller frees it.
+Compilation *compiler_format(Text source, size_t memory_limit, Buffer *out);

@@ -2,7 +2,6 @@
 // differs. That keeps the editor's cursor, marks and line ends where they were.
 #include <ctype.h>
 
-#include "compiler/format/format.h"
 #include "lsp/answers.h"
 
 enum { MAX_FORMATTED_SIZE = 8 * DOCUMENT_MAX_SIZE };
@@ -52,7 +51,7 @@ json_t *answers_formatting(const Query *query) {
     if (original.size > DOCUMENT_MAX_SIZE)
         return json_null();
     Buffer formatted = {.limit = MAX_FORMATTED_SIZE}, text = {0};
-    Compilation *compilation = format_source(original, 0, &formatted);
+    Compilation *compilation = compiler_format(original, 0, &formatted);
     json_t *edits = json_null();
     if (compilation && compilation->diagnostics.count == 0) {
         keep_line_ends(&text, buffer_text(&formatted), original);

@@ -1,5 +1,9 @@
-#include "compiler/format/format.h"
-
+// The formatter, which gives a program or a library the one style that Bagl has.
+//
+// It changes only the space between tokens, so it keeps every comment and never changes what a
+// program means. Formatting its own output changes nothing. It takes time and memory in proportion
+// to the source. layout.h describes its two passes.
+#include "compiler/compiler.h"
 #include "compiler/format/layout.h"
 
 // Returns the number of tokens, the end included, and stores them unless `tokens` is NULL.
@@ -30,7 +34,7 @@ static bool lay_out(Arena *arena, Text source, Buffer *out) {
     return !arena->exhausted && !out->failed;
 }
 
-Compilation *format_source(Text source, size_t memory_limit, Buffer *out) {
+Compilation *compiler_format(Text source, size_t memory_limit, Buffer *out) {
     CompilerOptions options = {
         .check_only = true,
         .syntax_only = true,

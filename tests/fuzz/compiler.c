@@ -47,6 +47,22 @@ static void compare_runs(Text source, const Compilation *plain, const Compilatio
     buffer_free(&arguments);
 }
 
+// A program still compiles once it is formatted, and formatting it again changes nothing.
+static void check_formatting(Text source, const Compilation *original) {
+    Buffer once = {0}, twice = {0};
+    Compilation *first = compiler_format(source, FUZZ_MEMORY, &once);
+    if (first && first->diagnostics.count == 0) {
+        compiler_free(compiler_format(buffer_text(&once), 0, &twice));
+        REQUIRE(text_equal(buffer_text(&once), buffer_text(&twice)));
+        Compilation *formatted = compile(buffer_text(&once), (CompilerOptions){.check_only = true});
+        REQUIRE(original->diagnostics.count || !formatted->diagnostics.count);
+        compiler_free(formatted);
+    }
+    compiler_free(first);
+    buffer_free(&once);
+    buffer_free(&twice);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text source = {(const char *)data, size};
     // Listings are slow, so only some inputs have them.
@@ -60,6 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             compare_runs(source, plain, optimized);
         compiler_free(plain);
     }
+    check_formatting(source, optimized);
     compiler_free(optimized);
     return 0;
 }

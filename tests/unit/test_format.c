@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "compiler/format/format.h"
+#include "compiler/compiler.h"
 #include "tests/property/generate.h"
 #include "tests/support/respace.h"
 
@@ -18,7 +18,7 @@ enum { GENERATED_PROGRAMS = 150 };
 
 // Returns the code of the first error, or NULL if `out` now holds the formatted source.
 static const char *format(Text source, size_t memory_limit, Buffer *out) {
-    Compilation *result = format_source(source, memory_limit, out);
+    Compilation *result = compiler_format(source, memory_limit, out);
     assert_non_null(result);
     const char *code = result->diagnostics.count ? result->diagnostics.items[0].code : NULL;
     compiler_free(result);
