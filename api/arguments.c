@@ -1,247 +1,154 @@
-// The first pass checks every argument and solves the variables, and the second writes the data.
-// It takes two because `[]` hides its inner sizes, which a later argument may give.
+// Walks each argument beside its parameter's type, checking it and writing its datum in one pass.
+//
+// For a program of type `(w: tensor<float>['n], b: float) -> 'a -> ('a, tensor<float>['n + 1])`,
+// the arguments `[{"b": 1, "w": [2, 3]}, true]` give the data `([2.0, 3.0], 1.0)` and `true`. They
+// solve 'n = 2 and 'a = bool, so the result's type is `(bool, tensor<float>[3])`.
 #include "api/arguments.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "value/datum.h"
+#include "api/arguments/binder.h"
+#include "api/data/excerpt.h"
 
-// What is known of one variable.
-typedef struct {
-    const Signature *value; // NULL until it is solved
-    size_t argument;        // which solved it, from 1
-    int64_t new_number;     // in the result's type, from 1; 0 until it appears there
-} Solution;
+static bool add(Binder *binder, const Path *path, const Json *value, const Signature *declared);
 
-typedef struct {
-    Solution *items;
-    int64_t count, renumbered;
-} Solutions;
+// ---- Where the value decides its own type
 
-typedef struct {
-    Arguments *out;
-    Arena *arena;
-    Solutions types, sizes;
-    size_t argument; // the one being read, from 1
-} Solver;
-
-// Where a value lies within its argument. The argument itself is NULL.
-typedef struct Path {
-    const struct Path *outer;
-    size_t index;
-} Path;
-
-static void print_path(Buffer *out, const Path *path) {
-    if (!path)
-        return;
-    print_path(out, path->outer);
-    buffer_printf(out, "[%zu]", path->index);
+// Gives the type of a datum that is no tuple.
+static const Signature *type_of(Binder *binder, const Datum *datum) {
+    static const SignatureKind kinds[] = {
+        [DATUM_UNIT] = SIGNATURE_UNIT,     [DATUM_BOOL] = SIGNATURE_BOOL,
+        [DATUM_INT] = SIGNATURE_INT,       [DATUM_FLOAT] = SIGNATURE_FLOAT,
+        [DATUM_STRING] = SIGNATURE_STRING, [DATUM_TENSOR] = SIGNATURE_TENSOR};
+    Signature *type = ARENA_NEW(binder->arena, Signature);
+    type->kind = kinds[datum->kind];
+    type->count = datum->shape.rank;
+    type->items = ARENA_ARRAY(binder->arena, Signature, type->count);
+    for (uint32_t axis = 0; type->items && axis < type->count; axis++)
+        type->items[axis] = (Signature){.kind = SIGNATURE_SIZE, .value = datum->shape.dims[axis]};
+    return binder->arena->exhausted ? NULL : type;
 }
 
-// Starts the message with its subject.
-static Buffer *complain(Solver *s, const Path *path) {
-    buffer_printf(&s->out->error, "Argument %zu%s", s->argument, path ? " at " : "");
-    print_path(&s->out->error, path);
-    return &s->out->error;
-}
-
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
-static void describe(Buffer *out, const Json *value) {
+// Adds the value as what it looks like, which `found` then says.
+static bool add_untyped(Binder *binder, const Path *path, const Json *value, Datum *found) {
     switch (value->kind) {
-    case JSON_KIND_OBJECT: buffer_add_string(out, "an object"); break;
-    case JSON_KIND_ARRAY: buffer_printf(out, "an array of length %zu", json_length(value)); break;
-    case JSON_KIND_STRING: buffer_add_string(out, "a string"); break;
-    case JSON_KIND_INT: buffer_add_string(out, "an int"); break;
-    case JSON_KIND_FLOAT: buffer_add_string(out, "a float"); break;
-    case JSON_KIND_BOOL: buffer_add_string(out, "a bool"); break;
-    case JSON_KIND_NULL: buffer_add_string(out, "null"); break;
-    case JSON_KIND_FILE: buffer_add_string(out, "a file"); break;
-    }
-}
-
-static Buffer *complain_of(Solver *s, const Path *path, const Json *value) {
-    Buffer *error = complain(s, path);
-    buffer_add_string(error, " is ");
-    describe(error, value);
-    return error;
-}
-
-static bool refuse(Solver *s, const Path *path, const Json *value, const char *reason) {
-    buffer_printf(complain_of(s, path, value), ", %s", reason);
-    return false;
-}
-
-static Solution *solution_of(const Solver *s, const Signature *node) {
-    if (node->kind == SIGNATURE_SIZE_VARIABLE)
-        return &s->sizes.items[node->value];
-    if (node->kind == SIGNATURE_VARIABLE || node->kind == SIGNATURE_SCALAR_VARIABLE)
-        return &s->types.items[node->value];
-    return NULL;
-}
-
-static const Signature *resolve(const Solver *s, const Signature *node) {
-    const Solution *solution = solution_of(s, node);
-    return solution && solution->value ? solution->value : node;
-}
-
-static Signature *new_node(Solver *s, SignatureKind kind, int64_t value) {
-    Signature *node = ARENA_NEW(s->arena, Signature);
-    *node = (Signature){.kind = kind, .value = value};
-    return node;
-}
-
-static void solve(Solver *s, const Signature *variable, const Signature *value) {
-    *solution_of(s, variable) = (Solution){.value = value, .argument = s->argument};
-}
-
-static bool read_float(const Json *value, double *real) {
-    if (json_number(value, real))
-        return true;
-    Text name = json_text(value);
-    bool is_nan = text_equal(name, text_of("nan")), is_low = text_equal(name, text_of("-inf"));
-    *real = is_nan ? NAN : is_low ? -INFINITY : INFINITY;
-    return is_nan || is_low || text_equal(name, text_of("inf"));
-}
-
-static bool check_elements(Solver *s, const Path *path, const Json *value, const Shape *shape,
-                           uint32_t axis) {
-    if (axis == shape->rank)
-        return read_float(value, &(double){0}) ||
-               refuse(s, path, value, "but this tensor needs a number there");
-    if (!json_is(value, JSON_KIND_ARRAY) || json_length(value) != (size_t)shape->dims[axis]) {
-        Buffer *error = complain_of(s, path, value);
-        buffer_printf(error, ", not an array of length %" PRId64, shape->dims[axis]);
-        buffer_add_string(error, ": the tensor is ragged, since its first entries give it shape ");
-        shape_print(error, shape);
-        return false;
-    }
-    for (size_t i = 0; i < (size_t)shape->dims[axis]; i++)
-        if (!check_elements(s, &(Path){path, i}, json_item(value, i), shape, axis + 1))
-            return false;
-    return true;
-}
-
-// Finds the shape of nested arrays, up to the first empty one, and checks that they fill it.
-static bool measure(Solver *s, const Path *path, const Json *array, Shape *shape) {
-    *shape = (Shape){0};
-    for (const Json *first = array; json_is(first, JSON_KIND_ARRAY); first = json_item(first, 0)) {
-        if (shape->rank == SHAPE_MAX_RANK) {
-            buffer_printf(complain(s, path), " nests too deeply: a tensor's rank is at most %d",
-                          SHAPE_MAX_RANK);
-            return false;
-        }
-        shape->dims[shape->rank++] = (int64_t)json_length(first);
-    }
-    return check_elements(s, path, array, shape, 0);
-}
-
-// Says how the variables of a type, or of a tensor's dimensions, came to be what they are.
-static void explain(const Solver *s, Buffer *error, const Signature *variable) {
-    const Solution *solution = solution_of(s, variable);
-    if (!solution || !solution->value)
-        return;
-    buffer_printf(error, "; argument %zu made ", solution->argument);
-    signature_print(error, variable);
-    buffer_add_string(error, " = ");
-    signature_print(error, solution->value);
-}
-
-static bool refuse_shape(Solver *s, const Path *path, const Shape *shape, const Signature *type) {
-    Buffer *error = complain(s, path);
-    buffer_add_string(error, " has shape ");
-    shape_print(error, shape);
-    buffer_add_string(error, ", but the program needs [");
-    for (uint32_t axis = 0; axis < type->count; axis++) {
-        buffer_add_string(error, axis ? ", " : "");
-        signature_print(error, resolve(s, &type->items[axis]));
-    }
-    buffer_add_char(error, ']');
-    return false;
-}
-
-static bool check_tensor(Solver *s, const Path *path, const Json *array, const Signature *type) {
-    Shape shape;
-    if (!measure(s, path, array, &shape))
-        return false;
-    bool hides_sizes = shape.rank < type->count && shape.dims[shape.rank - 1] == 0;
-    if (shape.rank != type->count && !hides_sizes)
-        return refuse_shape(s, path, &shape, type);
-    for (uint32_t axis = 0; axis < shape.rank; axis++) {
-        const Signature *size = resolve(s, &type->items[axis]);
-        if (size->kind == SIGNATURE_SIZE_VARIABLE) {
-            solve(s, size, new_node(s, SIGNATURE_SIZE, shape.dims[axis]));
-        } else if (size->value != shape.dims[axis]) {
-            refuse_shape(s, path, &shape, type);
-            explain(s, &s->out->error, &type->items[axis]);
-            return false;
-        }
-    }
-    return true;
-}
-
-static const Signature *infer_tensor(Solver *s, const Path *path, const Json *array) {
-    Shape shape;
-    if (!measure(s, path, array, &shape))
-        return NULL;
-    Signature *tensor = new_node(s, SIGNATURE_TENSOR, 0);
-    tensor->count = shape.rank;
-    tensor->items = arena_object(s->arena, shape.rank * sizeof(Signature));
-    for (uint32_t axis = 0; axis < shape.rank; axis++)
-        tensor->items[axis] = (Signature){.kind = SIGNATURE_SIZE, .value = shape.dims[axis]};
-    return tensor;
-}
-
-// The type that a value has when the JSON decides. NULL if it has none.
-static const Signature *infer(Solver *s, const Path *path, const Json *value) {
-    switch (value->kind) {
-    case JSON_KIND_ARRAY: return infer_tensor(s, path, value);
-    case JSON_KIND_STRING: return new_node(s, SIGNATURE_STRING, 0);
-    case JSON_KIND_INT: return new_node(s, SIGNATURE_INT, 0);
-    case JSON_KIND_FLOAT: return new_node(s, SIGNATURE_FLOAT, 0);
-    case JSON_KIND_BOOL: return new_node(s, SIGNATURE_BOOL, 0);
-    case JSON_KIND_NULL: return new_node(s, SIGNATURE_UNIT, 0);
+    case JSON_KIND_NULL: *found = (Datum){.kind = DATUM_UNIT}; break;
+    case JSON_KIND_BOOL: *found = (Datum){.kind = DATUM_BOOL, .integer = value->truth}; break;
+    case JSON_KIND_INT: *found = (Datum){.kind = DATUM_INT, .integer = value->integer}; break;
+    case JSON_KIND_FLOAT: *found = (Datum){.kind = DATUM_FLOAT, .real = value->real}; break;
+    case JSON_KIND_STRING: *found = (Datum){.kind = DATUM_STRING, .bytes = json_text(value)}; break;
+    case JSON_KIND_FILE: return binder_add_file(binder, value, NULL, found);
     case JSON_KIND_OBJECT:
-    case JSON_KIND_FILE: break;
+    case JSON_KIND_ARRAY:
+        if (value->kind == JSON_KIND_OBJECT && !binder_is_binary_tensor(value))
+            return binder_refuse(binder, path, value,
+                                 "which is no Bagl value unless the parameter's type is a named "
+                                 "tuple; any other tuple, or a tensor, is an array");
+        found->kind = DATUM_TENSOR;
+        return binder_add_tensor(binder, path, value, 0, &found->shape);
     }
-    refuse(s, path, value, "which is no Bagl value; a tuple or a tensor is an array");
-    return NULL;
+    datum_write(&binder->out->data, found);
+    return true;
 }
 
-static bool check(Solver *s, const Path *path, const Json *value, const Signature *declared);
+static bool add_for_variable(Binder *binder, const Path *path, const Json *value,
+                             const Signature *variable) {
+    Datum found = {0};
+    if (!add_untyped(binder, path, value, &found))
+        return false;
+    binder->types[variable->value] = type_of(binder, &found);
+    binder->type_variables[variable->value].argument = binder->argument;
+    return binder->types[variable->value] != NULL;
+}
 
-static bool check_items(Solver *s, const Path *path, const Json *array, const Signature *tuple) {
+// ---- Tuples
+
+// Orders the members of an object. Each is a pair of values, of which the first is its name.
+static int compare_members(const void *left, const void *right) {
+    Text a = json_text(*(const Json *const *)left), b = json_text(*(const Json *const *)right);
+    return a.size != b.size ? (a.size < b.size ? -1 : 1) : memcmp(a.data, b.data, a.size);
+}
+
+static bool refuse_member(Binder *binder, const Path *path, const char *problem, Text name,
+                          const Signature *tuple) {
+    Buffer *error = binder_complain(binder, path);
+    buffer_printf(error, " has %s member ", problem);
+    excerpt_quote(error, name);
+    buffer_add_string(error, ", but the program needs ");
+    signature_print(error, tuple);
+    return false;
+}
+
+// `members` is sorted, and `is_used` has a flag for each of them.
+static bool add_members(Binder *binder, const Path *path, const Json **members, bool *is_used,
+                        size_t count, const Signature *tuple) {
+    for (uint32_t i = 0; i < tuple->count; i++) {
+        Text label = tuple->items[i].label;
+        const Json *key = &(Json){JSON_KIND_STRING, (uint32_t)label.size, .string = label.data};
+        const Json **member = bsearch(&key, members, count, sizeof(Json *), compare_members);
+        if (!member)
+            return refuse_member(binder, path, "no", label, tuple);
+        is_used[member - members] = true;
+        if (!add(binder, &(Path){.outer = path, .label = label}, *member + 1, &tuple->items[i]))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!is_used[i])
+            return refuse_member(binder, path, "the extra", json_text(members[i]), tuple);
+    return true;
+}
+
+static bool add_named_items(Binder *binder, const Path *path, const Json *object,
+                            const Signature *tuple) {
+    const Json **members = ARENA_ARRAY(binder->arena, const Json *, object->count);
+    bool *is_used = ARENA_ARRAY(binder->arena, bool, object->count);
+    if (!members || !is_used)
+        return false;
+    for (size_t i = 0; i < object->count; i++)
+        members[i] = &object->items[2 * i];
+    qsort(members, object->count, sizeof(Json *), compare_members);
+    return add_members(binder, path, members, is_used, object->count, tuple);
+}
+
+static bool add_tuple(Binder *binder, const Path *path, const Json *value, const Signature *tuple) {
+    datum_write(&binder->out->data, &(Datum){.kind = DATUM_TUPLE, .count = tuple->count});
+    if (signature_has_labels(tuple))
+        return add_named_items(binder, path, value, tuple);
     for (uint32_t i = 0; i < tuple->count; i++)
-        if (!check(s, &(Path){path, i}, json_item(array, i), &tuple->items[i]))
+        if (!add(binder, &(Path){.outer = path, .index = i}, json_item(value, i), &tuple->items[i]))
             return false;
     return true;
 }
 
-static bool check_variable(Solver *s, const Path *path, const Json *value,
-                           const Signature *variable) {
-    const Signature *type = infer(s, path, value);
-    if (type)
-        solve(s, variable, type);
-    return type != NULL;
+// ---- Any value
+
+bool binder_add_int(Binder *binder, const Path *path, int64_t integer, const Signature *type) {
+    size_t offset = binder->out->data.size;
+    datum_write(&binder->out->data, &(Datum){.kind = DATUM_INT, .integer = integer});
+    if (type->count == 0)
+        return true;
+    if (integer >= 0)
+        return binder_fit_shape(binder, path, type, &(Shape){1, {integer}}, offset);
+    buffer_printf(binder_complain(binder, path), " is %" PRId64 ", but a size cannot be negative",
+                  integer);
+    return false;
 }
 
 // Whether the value is of the right kind, whatever is inside it.
 static bool may_fit(const Json *value, const Signature *type) {
     switch (type->kind) {
-    case SIGNATURE_UNIT: return json_is(value, JSON_KIND_NULL);
-    case SIGNATURE_BOOL: return json_is(value, JSON_KIND_BOOL);
-    case SIGNATURE_INT: return json_is(value, JSON_KIND_INT);
-    case SIGNATURE_FLOAT: return read_float(value, &(double){0});
-    case SIGNATURE_STRING: return json_is(value, JSON_KIND_STRING);
-    case SIGNATURE_TENSOR: return json_is(value, JSON_KIND_ARRAY);
+    case SIGNATURE_UNIT: return value->kind == JSON_KIND_NULL;
+    case SIGNATURE_BOOL: return value->kind == JSON_KIND_BOOL;
+    case SIGNATURE_INT: return value->kind == JSON_KIND_INT;
+    case SIGNATURE_FLOAT: return binder_read_float(value, &(double){0});
+    case SIGNATURE_STRING: return value->kind == JSON_KIND_STRING;
+    case SIGNATURE_TENSOR: return value->kind == JSON_KIND_ARRAY || binder_is_binary_tensor(value);
     case SIGNATURE_TUPLE:
-        return json_is(value, JSON_KIND_ARRAY) && json_length(value) == type->count;
+        return signature_has_labels(type) ? value->kind == JSON_KIND_OBJECT
+                                          : json_length(value) == type->count;
     case SIGNATURE_VARIABLE:
-    case SIGNATURE_SCALAR_VARIABLE: return true;
+    case SIGNATURE_SCALAR_VARIABLE:
     case SIGNATURE_FUNCTION:
     case SIGNATURE_SIZE:
     case SIGNATURE_SIZE_VARIABLE:
@@ -252,159 +159,118 @@ static bool may_fit(const Json *value, const Signature *type) {
     return false;
 }
 
-static bool check(Solver *s, const Path *path, const Json *value, const Signature *declared) {
-    const Signature *type = resolve(s, declared);
-    if (declared->kind == SIGNATURE_SCALAR_VARIABLE && json_is(value, JSON_KIND_ARRAY))
-        return refuse(s, path, value, "but the program compares it with ==, which needs a scalar");
-    if (!may_fit(value, type)) {
-        Buffer *error = complain_of(s, path, value);
-        buffer_add_string(error, ", but the program needs ");
-        signature_print(error, type);
-        explain(s, error, declared);
-        if (type->kind == SIGNATURE_FUNCTION)
-            buffer_add_string(error, ", and a function cannot be passed as data");
-        if (type->kind == SIGNATURE_INT && json_is(value, JSON_KIND_FLOAT) &&
-            fabs(value->real) >= 0x1p63)
-            buffer_add_string(error, "; a number that does not fit in 64 bits is a float");
-        return false;
-    }
+static bool add_typed(Binder *binder, const Path *path, const Json *value,
+                      const Signature *declared) {
+    const Signature *type = binder_resolve(binder, declared);
+    size_t offset = binder->out->data.size;
+    Datum datum = {0};
+    if (value->kind == JSON_KIND_FILE)
+        return binder_add_file(binder, value, type, &datum);
+    if (!may_fit(value, type))
+        return binder_refuse_kind(binder, path, value, declared);
+    if (type->kind == SIGNATURE_TUPLE)
+        return add_tuple(binder, path, value, type);
+    if (type->kind == SIGNATURE_INT)
+        return binder_add_int(binder, path, value->integer, type);
     if (type->kind == SIGNATURE_TENSOR)
-        return check_tensor(s, path, value, type);
-    if (type->kind == SIGNATURE_TUPLE)
-        return check_items(s, path, value, type);
-    return !solution_of(s, type) || check_variable(s, path, value, type);
+        return binder_add_tensor(binder, path, value, type->count, &datum.shape) &&
+               binder_fit_shape(binder, path, type, &datum.shape, offset);
+    if (type->kind != SIGNATURE_FLOAT)
+        return add_untyped(binder, path, value, &datum);
+    datum.kind = DATUM_FLOAT;
+    binder_read_float(value, &datum.real);
+    datum_write(&binder->out->data, &datum);
+    return true;
 }
 
-static void write_elements(Buffer *out, const Json *value) {
-    double real;
-    if (!json_is(value, JSON_KIND_ARRAY) && read_float(value, &real))
-        datum_add_element(out, real);
-    for (size_t i = 0, count = json_length(value); i < count; i++)
-        write_elements(out, json_item(value, i));
+static bool add(Binder *binder, const Path *path, const Json *value, const Signature *declared) {
+    SignatureKind kind = binder_resolve(binder, declared)->kind;
+    bool is_open = kind == SIGNATURE_VARIABLE || kind == SIGNATURE_SCALAR_VARIABLE;
+    if (!(is_open ? add_for_variable : add_typed)(binder, path, value, declared))
+        return false;
+    if (declared->kind == SIGNATURE_SCALAR_VARIABLE &&
+        binder_resolve(binder, declared)->kind == SIGNATURE_TENSOR)
+        return binder_refuse(binder, path, value,
+                             "but the program compares it with ==, which needs a scalar");
+    return true;
 }
 
-// A size that no argument has shown lies inside an empty tensor, and is taken as 0.
-static void write_tensor(Solver *s, const Json *array, const Signature *type) {
-    Datum tensor = {.kind = DATUM_TENSOR, .shape.rank = type->count};
-    for (uint32_t axis = 0; axis < type->count; axis++) {
-        if (resolve(s, &type->items[axis])->kind == SIGNATURE_SIZE_VARIABLE)
-            solve(s, &type->items[axis], new_node(s, SIGNATURE_SIZE, 0));
-        tensor.shape.dims[axis] = resolve(s, &type->items[axis])->value;
-    }
-    datum_write(&s->out->data, &tensor);
-    write_elements(&s->out->data, array);
+// ---- The whole list
+
+static const Json *start_argument(Binder *binder, const Json *values, size_t index) {
+    const Json *value = json_item(values, index);
+    binder->argument = index + 1;
+    binder->file_name = value->kind == JSON_KIND_FILE ? value->file->name : text_of("");
+    return value;
 }
 
-// The value has been checked against the type.
-static void write_value(Solver *s, const Json *value, const Signature *declared) {
-    const Signature *type = resolve(s, declared);
-    Datum datum = {.kind = DATUM_UNIT};
-    if (type->kind == SIGNATURE_TENSOR) {
-        write_tensor(s, value, type);
-        return;
-    }
-    if (type->kind == SIGNATURE_TUPLE)
-        datum = (Datum){.kind = DATUM_TUPLE, .count = type->count};
-    else if (type->kind == SIGNATURE_FLOAT && read_float(value, &datum.real))
-        datum.kind = DATUM_FLOAT;
-    else if (type->kind == SIGNATURE_INT)
-        datum = (Datum){.kind = DATUM_INT, .integer = value->integer};
-    else if (type->kind == SIGNATURE_BOOL)
-        datum = (Datum){.kind = DATUM_BOOL, .integer = value->truth};
-    else if (type->kind == SIGNATURE_STRING)
-        datum = (Datum){.kind = DATUM_STRING, .bytes = json_text(value)};
-    datum_write(&s->out->data, &datum);
-    for (uint32_t i = 0; i < datum.count; i++)
-        write_value(s, json_item(value, i), &type->items[i]);
-}
-
-static Solutions *family_of(Solver *s, const Signature *variable) {
-    return variable->kind == SIGNATURE_SIZE_VARIABLE ? &s->sizes : &s->types;
-}
-
-// Copies a type with the solutions put in, and the other variables numbered afresh.
-static Signature substitute(Solver *s, const Signature *node) {
-    Solution *solution = solution_of(s, node);
-    if (solution && solution->value)
-        return *solution->value;
-    Signature copy = *node;
-    if (solution && !solution->new_number)
-        solution->new_number = ++family_of(s, node)->renumbered;
-    if (solution)
-        copy.value = solution->new_number - 1;
-    copy.items = ARENA_ARRAY(s->arena, Signature, node->count);
-    for (uint32_t i = 0; copy.items && i < node->count; i++)
-        copy.items[i] = substitute(s, &node->items[i]);
-    return copy;
-}
-
-static void count_variables(Solver *s, const Signature *node) {
-    bool is_variable = node->kind == SIGNATURE_VARIABLE ||
-                       node->kind == SIGNATURE_SCALAR_VARIABLE ||
-                       node->kind == SIGNATURE_SIZE_VARIABLE;
-    if (is_variable && node->value >= family_of(s, node)->count)
-        family_of(s, node)->count = node->value + 1;
-    for (uint32_t i = 0; i < node->count; i++)
-        count_variables(s, &node->items[i]);
-}
-
-static bool check_arity(Solver *s, const Signature *program, size_t given) {
+static size_t arity_of(const Signature *program) {
     size_t arity = 0;
-    for (const Signature *type = program; type->kind == SIGNATURE_FUNCTION; type = &type->items[1])
+    for (; program->kind == SIGNATURE_FUNCTION; program = &program->items[1])
         arity++;
-    if (given <= arity)
-        return true;
-    Buffer *error = &s->out->error;
+    return arity;
+}
+
+static bool refuse_count(Buffer *error, const Signature *program, size_t given) {
+    size_t arity = arity_of(program);
     if (arity == 0)
         buffer_add_string(error, "Argument 1 is too many: the program is not a function");
     else
         buffer_printf(error, "Argument %zu is too many: the program takes %zu argument%s, not %zu",
-                      arity + 1, arity, plural(arity), given);
+                      arity + 1, arity, arity == 1 ? "" : "s", given);
     buffer_add_string(error, ". Its type is ");
     signature_print(error, program);
     return false;
 }
 
-static bool read_typed(Solver *s, const Signature *program, const Json *values) {
-    size_t count = json_length(values);
-    count_variables(s, program);
-    s->types.items = ARENA_ARRAY(s->arena, Solution, (size_t)s->types.count);
-    s->sizes.items = ARENA_ARRAY(s->arena, Solution, (size_t)s->sizes.count);
-    if (!s->types.items || !s->sizes.items || !check_arity(s, program, count))
+static bool read_typed(Binder *binder, const Signature *program, const Json *values) {
+    if (json_length(values) > arity_of(program))
+        return refuse_count(&binder->out->error, program, json_length(values));
+    if (!binder_start(binder, program))
         return false;
     const Signature *rest = program;
-    for (s->argument = 1; s->argument <= count; s->argument++, rest = &rest->items[1])
-        if (!check(s, NULL, json_item(values, s->argument - 1), &rest->items[0]))
+    for (size_t i = 0; i < json_length(values); i++, rest = &rest->items[1])
+        if (!add(binder, NULL, start_argument(binder, values, i), &rest->items[0]))
             return false;
-    rest = program;
-    for (s->argument = 1; s->argument <= count; s->argument++, rest = &rest->items[1])
-        write_value(s, json_item(values, s->argument - 1), &rest->items[0]);
-    Signature *result = ARENA_NEW(s->arena, Signature);
-    *result = substitute(s, rest);
-    s->out->type = result;
+    if (!binder_settle_sizes(binder, rest->kind != SIGNATURE_FUNCTION))
+        return false;
+    Signature *result = ARENA_NEW(binder->arena, Signature);
+    *result = binder_substitute(binder, rest, true);
+    binder->out->type = result;
     return true;
 }
 
-static bool read_untyped(Solver *s, const Json *values) {
-    for (s->argument = 1; s->argument <= json_length(values); s->argument++) {
-        const Json *value = json_item(values, s->argument - 1);
-        const Signature *type = infer(s, NULL, value);
-        if (!type || s->arena->exhausted)
+static bool read_untyped(Binder *binder, const Json *values) {
+    for (size_t i = 0; i < json_length(values); i++)
+        if (!add_untyped(binder, NULL, start_argument(binder, values, i), &(Datum){0}))
             return false;
-        write_value(s, value, type);
-    }
     return true;
+}
+
+// Whether the whole array would do as the one argument, as `[1, 2, 3]` would for a vector.
+static bool fits_as_one(Arena *arena, const Signature *program, const Json *values) {
+    if (!program || arity_of(program) != 1 || json_is(json_item(values, 0), JSON_KIND_FILE))
+        return false;
+    SignatureKind kind = program->items[0].kind;
+    Arguments trial = {0};
+    bool fits = (kind == SIGNATURE_TENSOR || kind == SIGNATURE_TUPLE) &&
+                read_typed(&(Binder){.out = &trial, .arena = arena}, program,
+                           &(Json){JSON_KIND_ARRAY, 1, .items = values});
+    arguments_free(&trial);
+    return fits;
 }
 
 bool arguments_read(Arguments *arguments, Arena *arena, const Signature *program,
                     const Json *values) {
-    Solver solver = {.out = arguments, .arena = arena};
-    bool fit = program ? read_typed(&solver, program, values) : read_untyped(&solver, values);
+    Binder binder = {.out = arguments, .arena = arena};
+    bool fit = program ? read_typed(&binder, program, values) : read_untyped(&binder, values);
     if (fit && !arena->exhausted && !arguments->data.failed)
         return true;
     arguments->type = NULL;
     if (arguments->error.size == 0)
         buffer_add_string(&arguments->error, "There is not enough memory to read the arguments");
+    else if (fits_as_one(arena, program, values))
+        binder_advise_brackets(&arguments->error, values);
     return false;
 }
 

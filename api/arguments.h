@@ -1,9 +1,12 @@
-// A program's arguments, from JSON: each is read by its parameter's type, with the type and size
-// variables solved across all of them.
+// Reads the `args` of a request: values in JSON, and CSV and `.npy` files. Each is read by its
+// parameter's type, and the type and size variables are solved across all of them.
 #pragma once
 
 #include "api/json_read.h"
 #include "value/signature.h"
+
+// A dimension such as `2 * 'n + 1` is solved only if it has at most this many terms and factors.
+enum { ARGUMENTS_MAX_DIMENSION_PARTS = 256 };
 
 // Its owner calls arguments_free. It starts zeroed, or with earlier bytes in `data`, which is only
 // ever added to.
@@ -13,8 +16,8 @@ typedef struct {
     Buffer error;
 } Arguments;
 
-// `values` is a JSON array. Without a `program` type, as in version 1 bytecode, the JSON decides.
-// False if they do not fit, and then `error` says why.
+// `values` is a JSON array, whose entries may be of JSON_KIND_FILE. Without a `program` type, as in
+// version 1 bytecode, the values decide. False if they do not fit, and then `error` says why.
 bool arguments_read(Arguments *arguments, Arena *arena, const Signature *program,
                     const Json *values);
 void arguments_free(Arguments *arguments);
