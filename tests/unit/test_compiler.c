@@ -2,30 +2,12 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "compiler/compiler.h"
+#include "tests/support/dumps.h"
 #include "tests/support/outcome.h"
 
 #include <cmocka.h>
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
-
-static int count_in_dump(const char *source, CompilerDump dump, const char *word) {
-    CompilerOptions options = {.optimize = true, .verify_ir = true};
-    options.dump[dump] = true;
-    Compilation *compilation = compiler_compile(text_of(source), &options);
-    assert_int_equal(compilation->diagnostics.count, 0);
-    int count = 0;
-    for (const char *at = buffer_text(&compilation->dumps[dump]).data; (at = strstr(at, word));
-         at++)
-        count++;
-    compiler_free(compilation);
-    return count;
-}
-
-#define assert_ir_has(count, word, source) \
-    assert_int_equal(count_in_dump(source, COMPILER_DUMP_IR, word), count)
-#define assert_code_has(count, word, source) \
-    assert_int_equal(count_in_dump(source, COMPILER_DUMP_BYTECODE, word), count)
 
 static void assert_gives(Text source, const char *expected) {
     for (int optimize = 0; optimize < 2; optimize++) {
