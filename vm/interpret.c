@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "vm/attempt.h"
-#include "vm/exchange.h"
 #include "vm/frames.h"
 #include "vm/grad/tape.h"
+#include "vm/marshal.h"
 #include "vm/operate.h"
 #include "vm/tensor/tensor.h"
 
@@ -390,7 +390,7 @@ do_BEGIN_GRAD: REQUIRE(tape_begin(m, B, (uint32_t)ip->c)); NEXT;
 do_END_GRAD: DELIVER_UNLESS_FAILED(tape_finish(m, take(B)));
 do_BEGIN_ATTEMPT: REQUIRE(attempt_begin(m, ip)); NEXT;
 do_END_ATTEMPT: attempt_end(m); DELIVER(take(B));
-do_PRINT: REQUIRE(exchange_print(m, *B, ip->type)); NEXT;
+do_PRINT: REQUIRE(marshal_print(m, *B, ip->type)); NEXT;
 do_MUTE: m->muted += ip->c; NEXT;
     // clang-format on
 

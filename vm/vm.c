@@ -4,9 +4,9 @@
 
 #include "value/datum.h"
 #include "vm/code.h"
-#include "vm/exchange.h"
 #include "vm/frames.h"
 #include "vm/grad/tape.h"
+#include "vm/marshal.h"
 
 struct Vm {
     Globals globals;
@@ -44,7 +44,7 @@ static Value evaluate(Machine *m, Text arguments) {
     if (!value_failed(value))
         value = interpret(m, value, NULL);
     for (Reader reader = reader_of(arguments); reader.rest.size && !value_failed(value);) {
-        Value argument = exchange_read(m, &reader);
+        Value argument = marshal_read(m, &reader);
         value = value_failed(argument) ? argument : interpret(m, value, &argument);
     }
     return value;
@@ -90,7 +90,7 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
         m.program->previous = vm->programs;
         value = evaluate(&m, arguments);
     }
-    bool succeeded = !value_failed(value) && exchange_write(&m, &result->value, value);
+    bool succeeded = !value_failed(value) && marshal_write(&m, &result->value, value);
     result->peak_memory = m.heap.peak;
     vm->widest_frame = m.widest_frame;
     frames_free(&m);

@@ -4,8 +4,8 @@
 #include "value/signature.h"
 #include "vm/machine.h"
 
-Value exchange_read(Machine *m, Reader *reader);
+Value marshal_read(Machine *m, Reader *reader);
 // Borrows the value. Fails the run if `out` overflows.
-bool exchange_write(Machine *m, Buffer *out, Value value);
+bool marshal_write(Machine *m, Buffer *out, Value value);
 // The type, which may be NULL and need not fit, gives the names in tuples.
-bool exchange_print(Machine *m, Value value, const Signature *type);
+bool marshal_print(Machine *m, Value value, const Signature *type);

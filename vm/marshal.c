@@ -1,4 +1,4 @@
-#include "vm/exchange.h"
+#include "vm/marshal.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static Value read_value(Machine *m, Reader *reader, unsigned depth) {
     return machine_stop(m, VM_BAD_INPUT);
 }
 
-Value exchange_read(Machine *m, Reader *reader) {
+Value marshal_read(Machine *m, Reader *reader) {
     return read_value(m, reader, 0);
 }
 
@@ -103,30 +103,11 @@ static bool write_within_depth(Machine *m, Buffer *out, Value value) {
     return !machine_has_failed(m);
 }
 
-bool exchange_write(Machine *m, Buffer *out, Value value) {
+bool marshal_write(Machine *m, Buffer *out, Value value) {
     return write_within_depth(m, out, value) && check_overflow(m, out);
 }
 
-static void display(Buffer *out, Reader *reader, const Signature *type) {
-    Reader items = *reader;
-    Datum datum;
-    if (!type || type->kind != SIGNATURE_TUPLE || !datum_read(&items, &datum) ||
-        datum.count != type->count) {
-        datum_display(out, reader, false);
-        return;
-    }
-    *reader = items;
-    buffer_add_char(out, '(');
-    for (uint32_t i = 0; i < type->count; i++) {
-        buffer_add_string(out, i ? ", " : "");
-        buffer_add(out, type->items[i].label);
-        buffer_add_string(out, type->items[i].label.size ? " = " : "");
-        display(out, reader, &type->items[i]);
-    }
-    buffer_add_char(out, ')');
-}
-
-bool exchange_print(Machine *m, Value value, const Signature *type) {
+bool marshal_print(Machine *m, Value value, const Signature *type) {
     if (m->muted > 0)
         return true;
     // A number takes under four times as many bytes as its text, so more than this cannot fit.
@@ -136,7 +117,7 @@ bool exchange_print(Machine *m, Value value, const Signature *type) {
         datum.limit = BYTES_PER_CHARACTER * output->limit + LARGEST_HEAD;
     if (write_within_depth(m, &datum, value) && !datum.failed) {
         Reader reader = reader_of(buffer_text(&datum));
-        display(output, &reader, type);
+        datum_display_as(output, &reader, type, false);
         buffer_add_char(output, '\n');
     }
     output->failed |= datum.failed;
