@@ -201,7 +201,7 @@ ALWAYS_INLINE bool propagate_scalar(TapeNode *nodes, const TapeNode *node, Failu
 #define ELEMENTWISE(name, pops, cost, value, fails, fault, for_x, for_y)                    \
     case NODE_##name: {                                                                     \
         __attribute__((unused)) double r = (pops) == 2 ? scalar_value(OP_##name, x, y) : y; \
-        if ((pops) == 2 && takes_float(nodes, right))                                       \
+        if (derivative_elementwise_traits(OP_##name, 1) && takes_float(nodes, right))       \
             add_float(&nodes[right], for_y);                                                \
         if (takes_float(nodes, left))                                                       \
             add_float(&nodes[left], for_x);                                                 \

@@ -128,7 +128,8 @@ ALWAYS_INLINE uint32_t tape_add_scalar(Tape *tape, Opcode op, const Value *x, co
 #include "bytecode/operations.def"
     };
     bool is_binary = scalar_has_two_operands(op);
-    uint32_t left = x->node, right = derivative_elementwise_traits(op, 1) ? y->node : 0;
+    // Even an operand that gains nothing keeps its node, since a rule that reads it may be traced.
+    uint32_t left = x->node, right = is_binary ? y->node : 0;
     // Adding a constant changes no derivative, so the result can share its operand's node.
     if (!(left | right) || (op == OP_TADD && !left) || ((op == OP_TADD || op == OP_TSUB) && !right))
         return left | right;
