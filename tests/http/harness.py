@@ -109,9 +109,10 @@ class Call:
 class Socket:
     """A client that sends bytes when and as it likes."""
 
-    def __init__(self, url, first=b""):
+    def __init__(self, url, first=b"", source="127.0.0.1"):
         address = urlsplit(url)
-        self.socket = socket.create_connection((address.hostname, address.port), PATIENCE)
+        self.socket = socket.create_connection((address.hostname, address.port), PATIENCE,
+                                               (source, 0))
         self.send(first)
 
     def send(self, data):
@@ -212,8 +213,8 @@ class Case(unittest.TestCase):
         self.addCleanup(daemon.stop)
         return daemon
 
-    def connect_to(self, daemon, first=b""):
-        client = Socket(daemon.url, first)
+    def connect_to(self, daemon, first=b"", **options):
+        client = Socket(daemon.url, first, **options)
         self.addCleanup(client.socket.close)
         return client
 

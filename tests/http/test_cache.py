@@ -68,6 +68,24 @@ class Cache(Case):
         self.assertEqual(self.query("PRAGMA user_version"),
                          [(len(list(ROOT.glob("schema/*.sql"))),)])
 
+    def test_a_file_of_the_first_release_opens_whole(self):
+        self.path.parent.mkdir()
+        shutil.copy(ROOT / "tests/http/released/cache-1.db", self.path)
+        rows = "SELECT source_hash, variant, checksum, bytecode FROM programs ORDER BY id"
+        before = self.query(rows)
+        self.fill("6 * 7")  # which that release's compiler made too, and is not trusted for
+        self.assertEqual((len(before), self.query(rows)[:2]), (2, before))
+        daemon = self.start()
+        self.assert_value(daemon.run("6 * 7"), 42, cached=True)
+        self.assertEqual(daemon.metrics()["cache_faults_total"], 0)
+        self.assert_value(daemon.send("/run?args=[3]", before[1][3]), 6.0)
+
+    def test_a_large_program_from_a_small_source_is_hit(self):
+        source = "(" + ", ".join(f"ones([60]) * {n}.0" for n in range(1500)) + ", 7)"
+        source = f"fn n: int -> let t = {source} in if n > 0 then t else t"
+        self.fill(source)
+        self.assertEqual(self.start().run(source)["cached"], True)
+
     def test_a_hit_writes_nothing(self):
         self.fill("6 * 7")
         daemon = self.start()
@@ -143,6 +161,34 @@ class Cache(Case):
             self.assert_value(daemon.run(bulky(number), optimize=False), number)
         self.assert_value(daemon.run("6 * 7"), 42, cached=True)
         daemon.await_log("working around")
+
+    def test_a_full_disk_does_not_pass_for_damage(self):
+        daemon = self.start()
+        for number in range(100):
+            daemon.run(bulky(number), optimize=False)
+        daemon.stop()
+        # Fitting the lower limit takes more room in the log than there is.
+        daemon = self.start("--cache-mb", "1", wrapper=("prlimit", "--fsize=40000"))
+        for number in range(90, 100):
+            self.assert_value(daemon.run(bulky(number), optimize=False), number, cached=True)
+        daemon.stop()
+        self.assertIn("working around", daemon.log)
+        self.assertNotIn("corrupt", daemon.log)
+        self.assertEqual(self.count_programs(), 100)
+
+    def test_files_that_are_truncated_while_in_use(self):
+        for suffixes in ["", "-wal", "-shm"], ["-shm"], ["-wal"], [""]:
+            with self.subTest(suffixes):
+                self.path = self.folder / f"{len(suffixes)}{suffixes[0]}.db"
+                daemon = self.start(f"--cache={self.path}")
+                self.assert_value(daemon.run("6 * 7"), 42)
+                self.await_programs(1)
+                for suffix in suffixes:
+                    os.truncate(f"{self.path}{suffix}", 0)
+                for number in range(5):
+                    self.assert_value(daemon.run(bulky(number), optimize=False), number)
+                daemon.stop()
+                self.assert_value(self.start(f"--cache={self.path}").run("6 * 7"), 42)
 
     def test_a_read_only_file(self):
         self.fill("6 * 7")

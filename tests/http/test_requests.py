@@ -2,8 +2,12 @@
 import base64
 import gzip
 import json
+import math
 import struct
 
+from jsonschema import Draft202012Validator
+
+from contract import DOCUMENT
 from harness import Case
 
 JSON = ("-H", "Content-Type: application/json; charset=utf-8")
@@ -72,6 +76,25 @@ class Requests(Case):
         self.assert_bad("/run", b'{"args": ' + b"[" * 100_000, "depth")
         self.assert_bad("/run?args=[1", "1", "`args`", "Malformed JSON")
 
+    def test_quotes_that_a_shell_has_mangled(self):
+        for options in (), JSON:
+            self.assert_bad("/run", "'{source:1+2}'", "quoting", "cmd.exe", options=options)
+        self.assert_bad("/run", "{source:1+2}", "shell removed the quotes")
+
+    def test_floats_as_python_writes_them(self):
+        reply = self.daemon.run("fn v: tensor<float>[3] -> v", args=[[math.nan, math.inf, -math.inf]])
+        self.assert_value(reply, ["nan", "inf", "-inf"])
+        for name in "time_ms", "cpu_ms":
+            self.assert_bad("/run", {"source": "1", name: math.nan}, "whole number")
+
+    def test_every_field_may_be_null_in_the_openapi_document_too(self):
+        schema = {"$ref": "#/components/schemas/Request", "components": DOCUMENT["components"]}
+        request = dict.fromkeys(DOCUMENT["components"]["schemas"]["Request"]["properties"])
+        request["source"] = "6 * 7"
+        Draft202012Validator(schema).validate(request)
+        self.assert_value(self.daemon.send("/run", request), 42)
+        self.assert_bad("/run", {"colour": 1}, *request)
+
     def test_a_plus_sign_in_the_query(self):
         self.assert_value(self.daemon.send("/run?args=[1e%2B2,+3]", "fn x -> fn n -> x"), 100.0)
 
@@ -95,7 +118,8 @@ class Requests(Case):
     def test_wrong_fields(self):
         wrong = {"source": 1, "args": 2, "language": "c", "optimize": "no", "time_ms": 0,
                  "memory_mb": 1.5, "dump": ["tokens"], "filename": "a\0b", "timeout": 5,
-                 "bytecode": "QkFHTA=="}
+                 "bytecode": "QkFHTA==", "files": {"a": 1}, "expect_type": 1, "tensors": "npy",
+                 "tier": "jit"}
         for name, value in wrong.items():
             with self.subTest(name):
                 self.assert_bad("/run", {"source": "1", name: value}, f"`{name}`")

@@ -1,13 +1,15 @@
 """Workers that break the rules or die. rogue_worker.c explains the deeds."""
 import os
+import resource
 import shutil
 import signal
+import unittest
 
-from harness import BUILD, SPIN, Case, process_facts, wait_for
+from harness import BUILD, SANITIZED, SPIN, Case, Reply, head, process_facts, wait_for
 
-FORBIDDEN = ["open", "socket", "fork", "exec", "signal", "trace", "map-executable",
-             "make-executable", "map-shared", "map-file", "read-elsewhere", "write-elsewhere",
-             "limits", "other-convention"]
+FORBIDDEN = ["open", "socket", "fork", "exec", "signal", "signal-thread", "trace",
+             "map-executable", "make-executable", "map-shared", "map-file", "read-elsewhere",
+             "write-elsewhere", "limits", "other-convention"]
 FILTER_MODE = "2"
 
 
@@ -27,6 +29,20 @@ class RogueWorkers(Case):
             wait_for(lambda: self.daemon.log.count("a worker ") == count, "the cause of death")
             self.assertEqual(self.daemon.log.count("forbidden system call"), count, deed)
             self.assert_value(self.attempt("nothing"), "nothing")
+
+    @unittest.skipIf(SANITIZED, "a sanitizer has its own way to abort")
+    def test_an_abort_is_logged_as_one(self):
+        for count, deed in enumerate(["abort", "fail-assertion"], 1):
+            self.assert_failure(self.attempt(deed), 500, "internal_error", "worker died")
+            wait_for(lambda: self.daemon.log.count("a worker ") == count, "the cause of death")
+            self.assertEqual(self.daemon.log.count("a worker aborted"), count, self.daemon.log)
+
+    def test_a_worker_that_ignores_its_time_limit_is_killed(self):
+        reply = self.daemon.run("fn deed: string -> deed", cases=[["a"], ["spin"], ["b"]],
+                                time_ms=500)
+        self.assertEqual([result["status"] for result in reply["results"]],
+                         ["ok", "time_limit", "ok"])
+        wait_for(lambda: not self.daemon.spinning_workers(), "the worker to die")
 
     def test_permitted_calls(self):
         for deed in "map-data", "mbind":
@@ -86,6 +102,48 @@ class Processes(Case):
         self.assert_failure(call.reply(), 500, "internal_error")
         self.daemon.await_log("starting another")
         self.assert_value(self.daemon.run("1"), 1)
+
+    def await_recovery(self):
+        wait_for(lambda: self.daemon.send("/healthz").code == 200, "the daemon to recover")
+        self.assert_value(self.daemon.run("6 * 7"), 42)
+        self.daemon.await_log("workers can be started again")
+
+    def test_a_stopped_fork_server_is_noticed_and_replaced(self):
+        ready, stopped = self.await_waiting_workers(), self.daemon.fork_server()
+        os.kill(stopped, signal.SIGSTOP)
+        for _ in ready:
+            self.daemon.run("1")
+        self.assert_failure(self.daemon.run("1", time_ms=100), 503, "busy", "No worker")
+        self.assertEqual(self.daemon.send("/healthz").code, 503)
+        self.assertIn("does not answer", self.daemon.log)
+        self.await_recovery()
+        self.assertNotEqual(self.daemon.fork_server(), stopped)
+
+    def test_a_fork_server_that_goes_on_again_is_kept(self):
+        stopped = self.daemon.fork_server()
+        os.kill(stopped, signal.SIGSTOP)
+        self.daemon.await_log("does not answer")
+        os.kill(stopped, signal.SIGCONT)
+        self.await_recovery()
+        self.assertEqual(self.daemon.fork_server(), stopped)
+
+    def test_running_out_of_descriptors(self):
+        ready, pid = self.await_waiting_workers(), self.daemon.process.pid
+        clients = [self.connect_to(self.daemon) for _ in range(len(ready) + 2)]
+        self.daemon.await_metric("connections", len(clients) + 1)
+        usual = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+        # No descriptor below this is free, and it is enough for poll to take those that are open.
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, (len(clients) + 2, usual[1]))
+        codes = []
+        for client in clients[1:]:
+            client.send(head(1) + b"1")
+            codes.append(Reply(client.read_to_end()).code)
+        self.assertEqual(codes[-1], 503)
+        clients[0].send(b"GET /healthz HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n")
+        self.assertEqual(Reply(clients[0].read_to_end()).code, 503)
+        self.assertIn("Too many open files", self.daemon.log)
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, usual)
+        self.await_recovery()
 
     def test_no_descriptor_or_zombie_is_left_behind(self):
         def descriptors():
