@@ -96,8 +96,9 @@ static Tuple *intern_operands(Machine *machine) {
     Tuple key = {machine->operands.items, machine->operands.count, .number = machine->tuples.count};
     uint32_t hash = 0;
     LIST_EACH (word, machine->operands)
-        hash = hash_mix(hash, *word);
-    Tuple *tuple = uir_table_find(&machine->tuple_table, machine->budget, hash, has_words, &key);
+        hash = table_mix(hash, *word);
+    Tuple *tuple =
+        table_find(&machine->tuple_table, &machine->budget->steps_left, hash, has_words, &key);
     if (tuple)
         return tuple;
     Value *words = ARENA_ARRAY(machine->arena, Value, key.count);
@@ -106,7 +107,7 @@ static Tuple *intern_operands(Machine *machine) {
     tuple = ARENA_NEW(machine->arena, Tuple);
     *tuple = key;
     tuple->words = memcpy(words, key.words, key.count * sizeof(Value));
-    uir_table_add(&machine->tuple_table, machine->budget, hash, tuple);
+    table_add(&machine->tuple_table, machine->budget->arena, hash, tuple);
     return LIST_PUSH(machine->arena, &machine->tuples, tuple) ? tuple : NULL;
 }
 

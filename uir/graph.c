@@ -30,10 +30,10 @@ const char *uir_type_name(Arena *arena, ValueType type) {
 }
 
 static uint32_t hash_key(const NodeKey *key) {
-    uint32_t hash = hash_mix(key->op * DTYPE_COUNT + key->type.dtype, key->arg);
-    hash = hash_mix(hash, key->type.length);
+    uint32_t hash = table_mix(key->op * DTYPE_COUNT + key->type.dtype, key->arg);
+    hash = table_mix(hash, key->type.length);
     for (uint32_t i = 0; i < key->count; i++)
-        hash = hash_mix(hash, key->sources[i]->id);
+        hash = table_mix(hash, key->sources[i]->id);
     return hash;
 }
 
@@ -48,7 +48,7 @@ static bool has_key(const void *item, const void *wanted) {
 Node *uir_intern(Graph *graph, NodeKey key) {
     uint32_t hash = hash_key(&key);
     graph->budget.steps_left -= 1 + key.count;
-    Node *node = uir_table_find(&graph->table, &graph->budget, hash, has_key, &key);
+    Node *node = table_find(&graph->table, &graph->budget.steps_left, hash, has_key, &key);
     if (node)
         return node;
     Arena *arena = graph->budget.arena;
@@ -59,6 +59,6 @@ Node *uir_intern(Graph *graph, NodeKey key) {
     *node = (Node){key.op, key.type, key.arg, key.count, .id = graph->node_count++};
     for (uint32_t i = 0; i < key.count; i++)
         node->sources[i] = key.sources[i];
-    uir_table_add(&graph->table, &graph->budget, hash, node);
+    table_add(&graph->table, graph->budget.arena, hash, node);
     return node;
 }

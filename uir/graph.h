@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/source.h"
-#include "uir/table.h"
+#include "uir/budget.h"
 
 typedef enum { DTYPE_VOID, DTYPE_BOOL, DTYPE_I32, DTYPE_F32, DTYPE_COUNT } Dtype;
 

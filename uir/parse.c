@@ -61,12 +61,12 @@ static bool has_name(const void *statement, const void *name) {
 }
 
 static uint32_t hash_name(Text name) {
-    return hash_mix(0, text_hash(name));
+    return table_mix(0, text_hash(name));
 }
 
 Statement *uir_find_statement(Program *program, Text name) {
-    return uir_table_find(&program->names, &program->graph.budget, hash_name(name), has_name,
-                          &name);
+    return table_find(&program->names, &program->graph.budget.steps_left, hash_name(name), has_name,
+                      &name);
 }
 
 static bool parse_reference(Parser *parser, Span word, Node **node) {
@@ -213,7 +213,7 @@ static Statement *parse_statement(Parser *parser) {
     if (statement->node && !statement->node->span.end)
         statement->node->span = line;
     Program *program = parser->program;
-    uir_table_add(&program->names, &program->graph.budget, hash_name(statement->name), statement);
+    table_add(&program->names, program->graph.budget.arena, hash_name(statement->name), statement);
     return statement;
 }
 
