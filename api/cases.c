@@ -47,8 +47,11 @@ static void warn_of_missing_arguments(Job *job, const Signature *rest) {
     buffer_add_string(&message, "The result is still a function, so arguments may be missing. The "
                                 "next would be ");
     signature_print(&message, &rest->items[0]);
-    response_add_warning(&job->response, &(Diagnostic){.code = "missing-arguments",
-                                                       .message = buffer_text(&message).data});
+    job->missing_arguments =
+        (Diagnostic){.is_warning = true,
+                     .code = "missing-arguments",
+                     .message = arena_text(&job->arena, buffer_text(&message)).data};
+    response_add_warning(&job->response, &job->missing_arguments);
     buffer_free(&message);
 }
 
@@ -140,7 +143,11 @@ void job_bind(Job *job) {
 }
 
 Text job_arguments(const Job *job) {
-    size_t start = start_of(job, job->next_case), end = job->cases[job->next_case].end;
+    return job_case_arguments(job, job->next_case);
+}
+
+Text job_case_arguments(const Job *job, size_t index) {
+    size_t start = start_of(job, index), end = job->cases[index].end;
     Reader reader = reader_of((Text){job->arguments.data + start, end - start});
     datum_read(&reader, &(Datum){0}); // the head of the tuple
     return reader.rest;

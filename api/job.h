@@ -57,6 +57,7 @@ typedef struct {
     JobCase *cases;
     size_t case_count, next_case;
     bool is_batch;
+    Diagnostic missing_arguments; // the warning, if job_bind gave it; else its message is NULL
 
     Response response;
     JobAnswer answer;
@@ -94,8 +95,9 @@ bool job_adopt(Job *job, Buffer *record);
 // Reads the arguments of every case by the program's type.
 void job_bind(Job *job);
 
-// The arguments of the next case, as vm_run takes them.
+// The arguments of the next case, or of any that fits, as vm_run takes them.
 Text job_arguments(const Job *job);
+Text job_case_arguments(const Job *job, size_t index);
 // What a worker needs to run the next case, and as many after it as fit in `most_bytes` of
 // arguments. `count` receives the number of replies to expect.
 ProtocolRequest job_next_runs(const Job *job, size_t most_bytes, uint32_t *count);

@@ -1,8 +1,6 @@
 #include "cli/answer.h"
 
-#include <unistd.h>
-
-#include "base/clock.h"
+#include "cli/file.h"
 #include "cli/run.h"
 
 // A response's own style has no colour.
@@ -22,35 +20,54 @@ void answer_print_compilation(const Job *job, const Compilation *compilation) {
         report_diagnostic(&compilation->warnings.items[i], style);
 }
 
-void answer_print_binding(const Options *options, const Job *job) {
-    const JobCase *bound = job->cases;
-    if (bound && bound->misfit) {
-        report_diagnostic(&(Diagnostic){.message = bound->misfit},
-                          style_of(job, job->program.files));
-    } else if (bound && bound->type && options->check) {
+void answer_print_missing_arguments(const Job *job) {
+    if (job->missing_arguments.message)
+        report_diagnostic(&job->missing_arguments, style_of(job, job->program.files));
+}
+
+static void print_line(Text start, Text rest) {
+    report_output(start);
+    report_output(rest);
+    report_output(text_of("\n"));
+}
+
+static void print_error(const Job *job, const Diagnostic *error) {
+    if (job->is_batch)
+        print_line(text_of("error: "), text_of(error->message));
+    else
+        report_diagnostic(error, style_of(job, job->program.files));
+}
+
+void answer_print_binding(const Options *options, const Job *job, const JobCase *bound) {
+    if (bound->misfit) {
+        print_error(job, &(Diagnostic){.message = bound->misfit});
+    } else if (bound->type && options->check) {
         Buffer text = {0};
         signature_print(&text, bound->type);
-        buffer_add_char(&text, '\n');
-        report_output(buffer_text(&text));
+        print_line(buffer_text(&text), text_of(""));
         buffer_free(&text);
     }
 }
 
-ExitStatus answer_print_result(const Options *options, const Job *job, VmResult *result) {
-    report_output(buffer_text(&result->output));
+void answer_print_result(const Options *options, const Job *job, const Signature *type,
+                         VmResult *result) {
+    // What the program printed must not end up among the rows of `--save -`.
+    if (file_is_standard(options->save))
+        report_aside(buffer_text(&result->output));
+    else
+        report_output(buffer_text(&result->output));
     Buffer value = {0};
-    run_display(&value, result, job->cases[job->next_case].type, false);
-    if (result->status == VM_OK) {
-        report_output(buffer_text(&value));
-        report_output(text_of("\n"));
-    } else if (result->status == VM_BAD_INPUT) {
+    if (!options->save)
+        run_display(&value, result, type, false);
+    if (result->status == VM_BAD_INPUT) {
         report_failure("%s is not valid bytecode: %s", job->request.filename, result->message);
-    } else {
+    } else if (result->status != VM_OK) {
         Diagnostic error = run_error(result, options);
-        report_diagnostic(&error, style_of(job, job->program.files));
+        print_error(job, &error);
+    } else if (!options->save) {
+        print_line(buffer_text(&value), text_of(""));
     }
     buffer_free(&value);
-    return result->status == VM_OK ? EXIT_OK : EXIT_PROGRAM_ERROR;
 }
 
 // Returns false if there was no memory for it.
@@ -64,31 +81,12 @@ static bool print_json(const Response *response) {
     return is_written;
 }
 
-void answer_malformed_arguments(const Options *options, const char *cause) {
+void answer_malformed_arguments(const Options *options, const char *complaint) {
     Response refusal = {0};
-    response_refuse(&refusal, RESPONSE_BAD_REQUEST, "--args: %s", cause);
+    response_refuse(&refusal, RESPONSE_BAD_REQUEST, "%s", complaint);
     if (!options->json || !print_json(&refusal))
-        report_failure("--args: %s", cause);
+        report_failure("%s", complaint);
     response_free(&refusal);
-}
-
-int answer_time_limit(const Options *options, const Job *job, Buffer *out) {
-    if (!options->json) {
-        VmResult stopped = {.status = VM_INTERRUPTED};
-        Diagnostic error = run_error(&stopped, options);
-        diagnostic_render(out, &error, style_of(job, job->program.files));
-        return STDERR_FILENO;
-    }
-    // The copy shares every part but the two that it writes.
-    Response late = job->response;
-    late.parts[PART_TYPE] = late.parts[PART_DIAGNOSTICS] = (Buffer){0};
-    late.usage.run_ns = options->time_ms * CLOCK_MILLISECOND;
-    response_set_type(&late, job->cases[job->next_case].type);
-    outcome_add_time_limit(&late, job->request.limits);
-    response_write(out, &late);
-    buffer_free(&late.parts[PART_TYPE]);
-    buffer_free(&late.parts[PART_DIAGNOSTICS]);
-    return STDOUT_FILENO;
 }
 
 ExitStatus answer_finish(const Options *options, const Job *job) {

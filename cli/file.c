@@ -9,7 +9,14 @@
 
 enum { READ_SIZE = 64 << 10 };
 
-static int read_stream(FILE *stream, Buffer *out) {
+// The bytes that are `expected` go straight into the buffer, which then need not grow.
+static int read_stream(FILE *stream, Buffer *out, size_t expected) {
+    char *space = buffer_extend(out, expected);
+    if (!space)
+        return ENOMEM;
+    out->size -= expected - fread(space, 1, expected, stream);
+    if (ferror(stream))
+        return errno;
     char block[READ_SIZE];
     while (!feof(stream)) {
         size_t size = fread(block, 1, sizeof block, stream);
@@ -28,16 +35,20 @@ bool file_is_standard(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
+bool file_has_suffix(const char *path, const char *suffix) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
 int file_read(const char *path, Buffer *out) {
     if (file_is_standard(path))
-        return read_stream(stdin, out);
+        return read_stream(stdin, out, 0);
     FILE *stream = fopen(path, "rb");
     if (!stream)
         return errno;
     struct stat status;
-    bool too_large =
-        out->limit && fstat(fileno(stream), &status) == 0 && (size_t)status.st_size > out->limit;
-    int error = too_large ? EFBIG : read_stream(stream, out);
+    size_t size = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
+    int error = out->limit && size > out->limit ? EFBIG : read_stream(stream, out, size);
     fclose(stream);
     return error;
 }

@@ -6,6 +6,8 @@
 // True for `-`, which stands for standard input or output. The path may be NULL.
 bool file_is_standard(const char *path);
 
+bool file_has_suffix(const char *path, const char *suffix);
+
 // Appends the file to `out`. EFBIG if it passes the buffer's limit.
 int file_read(const char *path, Buffer *out);
 

@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 
 #include "base/version.h"
-#include "cli/batch.h"
 #include "cli/format.h"
+#include "cli/perform.h"
 #include "cli/repl/repl.h"
 
 // The compiler runs on this thread, whose stack `ulimit -s` may have made too small for it.
@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
     else if (options.format)
         status = format_run(&options);
     else if (options.input || options.expression)
-        status = batch_run(&options);
+        status = perform_program(&options);
     else
         status = repl_run(&options);
     return report_finish() ? (int)status : EXIT_MISUSE;

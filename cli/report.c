@@ -20,6 +20,11 @@ void report_output(Text text) {
     fwrite(text.data, 1, text.size, stdout);
 }
 
+void report_aside(Text text) {
+    fflush(stdout);
+    fwrite(text.data, 1, text.size, stderr);
+}
+
 void report_failure(const char *format, ...) {
     fflush(stdout); // keeps the order when both streams go to one place
     fprintf(stderr, "%s: ", program_invocation_short_name);
@@ -49,8 +54,7 @@ DiagnosticStyle report_style(const char *filename, Text source) {
 void report_diagnostic(const Diagnostic *error, DiagnosticStyle style) {
     Buffer rendered = {0};
     diagnostic_render(&rendered, error, style);
-    fflush(stdout);
-    fputs(buffer_text(&rendered).data, stderr);
+    report_aside(buffer_text(&rendered));
     buffer_free(&rendered);
 }
 

@@ -8,6 +8,9 @@ typedef enum { EXIT_OK, EXIT_PROGRAM_ERROR, EXIT_MISUSE } ExitStatus;
 // Writes to stdout. A failure shows at report_finish.
 void report_output(Text text);
 
+// Writes to stderr, as it is.
+void report_aside(Text text);
+
 // One line, after the command's name.
 void report_failure(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -30,7 +30,12 @@ Diagnostic run_error(VmResult *result, const Options *options) {
     switch (result->status) {
     case VM_MEMORY_LIMIT: word_limit(result, "Memory", options->memory_mb, "MB"); break;
     case VM_OUTPUT_LIMIT: word_limit(result, "Output", RUN_OUTPUT_MB, "MB"); break;
-    case VM_INTERRUPTED: word_limit(result, "Time", options->time_ms, "ms"); break;
+    case VM_INTERRUPTED:
+        if (result->code && strcmp(result->code, PROTOCOL_CPU_LIMIT) == 0)
+            word_limit(result, "Processor time", options->cpu_ms, "ms");
+        else
+            word_limit(result, "Time", options->time_ms, "ms");
+        break;
     case VM_OK:
     case VM_RUNTIME_ERROR:
     case VM_BAD_INPUT: break;

@@ -13,7 +13,15 @@ void signals_handle(int number, SignalHandler *handler) {
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-void signals_set_alarm(uint32_t milliseconds) {
+static void set_timer(int timer, uint32_t milliseconds) {
     struct timeval delay = {milliseconds / 1000, milliseconds % 1000 * 1000};
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = delay}, NULL);
+    setitimer(timer, &(struct itimerval){.it_value = delay}, NULL);
+}
+
+void signals_set_alarm(uint32_t milliseconds) {
+    set_timer(ITIMER_REAL, milliseconds);
+}
+
+void signals_set_cpu_alarm(uint32_t milliseconds) {
+    set_timer(ITIMER_PROF, milliseconds);
 }

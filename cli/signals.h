@@ -10,3 +10,5 @@ void signals_handle(int number, SignalHandler *handler);
 
 // Raises SIGALRM after that much wall time. 0 cancels it.
 void signals_set_alarm(uint32_t milliseconds);
+// The same with SIGPROF and processor time.
+void signals_set_cpu_alarm(uint32_t milliseconds);

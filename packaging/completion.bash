@@ -20,12 +20,16 @@ _bagl() {
     local program=${1/#\~/$HOME} word=$2 previous=$3
     COMPREPLY=()
     case ${program##*/}:$previous:$word in
-    baglc:-o:* | bagld:--cache:* | bagld:--token-file:*) _bagl_offer_files "$word" '*' ;;
-    baglc:--args:@*)
-        _bagl_offer_files "${word#@}" '*.json'
+    baglc:-o:* | baglc:--save:* | bagld:--cache:* | bagld:--token-file:*) _bagl_offer_files "$word" '*' ;;
+    baglc:--args:@* | baglc:--cases:@* | baglc:--arg:@*)
+        local patterns=('*.json')
+        [[ $previous != --arg ]] || patterns+=('*.csv' '*.tsv' '*.npy')
+        _bagl_offer_files "${word#@}" "${patterns[@]}"
         COMPREPLY=("${COMPREPLY[@]/#/@}")
         ;;
-    baglc:-e:* | baglc:--args:* | baglc:--time-ms:* | baglc:--memory-mb:*) ;;
+    baglc:--tensors:*) _bagl_offer "$word" -W 'json binary' ;;
+    baglc:-e:* | baglc:--arg:* | baglc:--args:* | baglc:--cases:* | baglc:--expect-type:*) ;;
+    baglc:--time-ms:* | baglc:--cpu-ms:* | baglc:--memory-mb:*) ;;
     *:*:-*)
         _bagl_offer "$word" -W "$("$program" --help 2>/dev/null |
             grep -oE -- '(^| )--?[a-zA-Z][-a-z0-9]*' | sort -u)"

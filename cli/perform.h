@@ -4,4 +4,4 @@
 #include "cli/options.h"
 #include "cli/report.h"
 
-ExitStatus batch_run(const Options *options);
+ExitStatus perform_program(const Options *options);
