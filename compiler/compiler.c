@@ -31,12 +31,13 @@ static void drop_dead(Context *context, Function *entry) {
 
 static void emit(Context *context, Compilation *compilation, Builder *builder, Function *entry) {
     const CompilerOptions *options = context->options;
-    drop_dead(context, entry);
     dump_ir(context, compilation, entry);
-    if (!context_exhausted(context))
+    if ((entry->has_loop || entry->differentiates || entry->attempts) &&
+        !context_exhausted(context)) {
         emit_expand(builder, entry);
-    context_verify(context, entry, "expanding");
-    drop_dead(context, entry);
+        context_verify(context, entry, "expanding");
+        drop_dead(context, entry);
+    }
     if (options->optimize && !context_exhausted(context)) {
         emit_fuse(builder, context->diagnostics->source, entry);
         emit_share_slices(entry);
@@ -59,6 +60,7 @@ typedef struct {
 
 static void hand_over(Context *context, Compilation *compilation, const Specialization *job,
                       Function *entry) {
+    drop_dead(context, entry);
     dump_ir(context, compilation, entry);
     emit_find_captures(context, entry);
     if (!context_exhausted(context) && !compilation->diagnostics.count)
@@ -98,8 +100,11 @@ static void generate(Context *context, Compilation *compilation, const SyntaxTre
     if (context_exhausted(context))
         return;
     if (!job) {
+        const Function *lowered = entry;
         if (context->options->optimize)
             entry = optimize(context, &builder, entry, arenas, OPTIMIZE_FOR_VM);
+        if (entry == lowered)
+            drop_dead(context, entry);
         emit(context, compilation, &builder, entry);
         return;
     }
@@ -190,6 +195,7 @@ Compilation *compiler_specialize(Text source, const CompilerOptions *options,
                                  const ArgumentForm *forms, uint32_t form_count,
                                  SpecializedUse *use, void *user) {
     CompilerOptions own = *options;
+    own.optimize = true;
     own.check_only |= form_count > IR_MAX_WIDTH;
     return run(source, &own, &(Specialization){forms, form_count, use, user});
 }

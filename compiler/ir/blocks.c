@@ -238,6 +238,7 @@ Node *builder_close_function(Builder *b) {
         outer->differentiates |= function->differentiates;
         outer->has_count |= function->has_count;
         outer->has_loop |= function->has_loop;
+        outer->attempts |= function->attempts;
     }
     function->depth -= scope->depth;
     b->effects = scope->start.effects; // making a closure runs none of it

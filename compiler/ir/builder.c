@@ -79,6 +79,7 @@ Node *builder_keep(Builder *b, Node *node) {
     b->scope->function->differentiates |= node->op == OP_GRAD || node->op == IR_JVP;
     b->scope->function->has_count |= node->op == IR_LOOP;
     b->scope->function->has_loop |= node->op == IR_LOOP || node->op == IR_REPEAT;
+    b->scope->function->attempts |= node->op == IR_TRY || node->is_quiet;
     LIST_PUSH(b->arena, &b->pending, node);
     return node;
 }

@@ -165,6 +165,7 @@ struct Function {
     bool differentiates; // there is a GRAD or an IR_JVP in it
     bool has_count;      // there is an IR_LOOP in it
     bool has_loop;       // there is that, or a REPEAT
+    bool attempts;       // there is an IR_TRY in it, or a call that must not print
     // These are for the pass at work.
     bool is_open;
     uint32_t index;

@@ -125,6 +125,7 @@ static void follow_variable(Search *s, Node *variable) {
 }
 
 static void follow(Search *s, Node *node) {
+    arena_read_ahead(node, ARENA_BACKWARD);
     if (node->op == IR_PARAMETER || node->op == IR_RESULT) {
         follow_variable(s, node);
     } else if (node->op == IR_LAMBDA) {
@@ -193,6 +194,7 @@ static uint32_t drop_in_block(Arena *arena, Nodes *block) {
     uint32_t count = 0, size = 0;
     IR_EACH (place, *block) {
         Node *node = *place;
+        arena_read_ahead(node, ARENA_FORWARD);
         if (!node->mark)
             continue;
         if (ir_has_region(node))

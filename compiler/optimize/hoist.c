@@ -162,6 +162,7 @@ static void hoist_in_block(Builder *b, Nodes *block, Function *function, uint32_
     builder_open_block(b, &scope, &function->region, function);
     for (uint32_t i = 0; i < block->count && !b->arena->exhausted; i++) {
         Node *node = block->items[i];
+        arena_read_ahead(node, ARENA_FORWARD);
         bool is_loop = node->op == IR_LOOP || (node->op == IR_REGION && node->region->repeats);
         if (ir_block(node))
             hoist_in_block(b, ir_block(node), function, depth + is_loop);

@@ -108,6 +108,8 @@ bool lanes_classify(Lanes *lanes, const Node *loop) {
     const Region *region = loop->region;
     if (region->parameters.count + region->body.count + region->results.count > LANES_MAX_VALUES)
         return false;
+    lanes->count = lanes->steps = lanes->temporaries = 0;
+    lanes->may_fail_differently = false;
     add(lanes, region->parameters.items[0], (Lane){.kind = LANE_STRIDED, .stride = 1});
     IR_EACH (carried, ir_carried(region)) {
         if ((*carried)->kind != KIND_TENSOR)

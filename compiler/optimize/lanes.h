@@ -30,7 +30,7 @@ typedef struct {
     uint32_t temporaries;
 } Lanes;
 
-// Fills in `lanes`, which must be zeroed. False if the loop's turns cannot be done at once. It uses
+// Fills in `lanes`. False if the loop's turns cannot be done at once. It uses
 // the marks of the loop's nodes.
 bool lanes_classify(Lanes *lanes, const Node *loop);
 

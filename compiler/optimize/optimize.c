@@ -16,41 +16,41 @@ static bool is_stuck(const Optimizer *o) {
     return o->b->arena->exhausted || context_exhausted(o->context);
 }
 
-static void tidy(const Optimizer *o, Function *program, const char *pass) {
-    if (is_stuck(o))
-        return;
-    context_verify(o->context, program, pass);
-    optimize_drop_dead(o->b->arena, program, false);
+static void verify(const Optimizer *o, Function *program, const char *pass) {
     if (!is_stuck(o))
-        context_verify(o->context, program, "dropping dead code");
+        context_verify(o->context, program, pass);
 }
 
-static void run_stage(Optimizer *o, unsigned jobs, bool joins_reductions) {
+// Returns whether it joined any reduction, which leaves something for another rewrite to tidy.
+static bool run_stage(Optimizer *o, unsigned jobs, bool joins_reductions) {
     if (is_stuck(o))
-        return;
+        return false;
     Function *program = optimize_rewrite(o->b, o->best, jobs);
-    tidy(o, program, "rewriting");
-    if (program->has_loop && !is_stuck(o)) {
+    verify(o, program, "rewriting");
+    if (!is_stuck(o))
+        optimize_drop_dead(o->b->arena, program, false);
+    verify(o, program, "dropping dead code");
+    if (program->has_loop && !is_stuck(o))
         optimize_hoist(o->b, program);
-        tidy(o, program, "hoisting");
-    }
+    verify(o, program, "hoisting");
     // What one entry of the REPL defines, a later one may put on the tape.
-    if (program->has_count && joins_reductions && !is_stuck(o)) {
-        optimize_join_reductions(o->b, program, o->context->options->interactive);
-        tidy(o, program, "joining reductions");
-    }
+    bool has_joined = program->has_count && joins_reductions && !is_stuck(o) &&
+                      optimize_join_reductions(o->b, program, o->context->options->interactive);
+    verify(o, program, "joining reductions");
     if (!is_stuck(o))
         o->best = program;
+    return has_joined;
 }
 
 Function *optimize_program(Context *context, Builder *builder, Function *entry,
                            OptimizeTarget target) {
     Optimizer o = {context, builder, entry};
-    unsigned jobs = target == OPTIMIZE_FOR_NATIVE ? REWRITE_INLINE_ALL : 0;
-    run_stage(&o, jobs, !entry->differentiates);
+    bool is_native = target == OPTIMIZE_FOR_NATIVE;
+    unsigned jobs = is_native ? REWRITE_INLINE_ALL : 0;
+    bool has_joined = run_stage(&o, jobs, !entry->differentiates);
     if (entry->differentiates)
-        run_stage(&o, jobs | REWRITE_DERIVE, true);
-    if (o.best->has_count)
-        run_stage(&o, target == OPTIMIZE_FOR_NATIVE ? jobs : REWRITE_VECTORIZE, false);
+        has_joined = run_stage(&o, jobs | REWRITE_DERIVE, true);
+    if (has_joined || (!is_native && o.best->has_count && optimize_can_vectorize(o.best)))
+        run_stage(&o, is_native ? jobs : REWRITE_VECTORIZE, false);
     return o.best;
 }

@@ -8,7 +8,7 @@
 typedef enum { OPTIMIZE_FOR_VM, OPTIMIZE_FOR_NATIVE } OptimizeTarget;
 
 // Runs the passes below, and returns the best program that the builder's arena had room for. That
-// may be `entry` itself.
+// may be `entry` itself. Any other has its counts of uses, which may be too high.
 Function *optimize_program(Context *context, Builder *builder, Function *entry,
                            OptimizeTarget target);
 
@@ -23,6 +23,9 @@ enum {
 // program's size. The copy is worthless if the builder's arena is exhausted; `entry` is still good.
 Function *optimize_rewrite(Builder *builder, Function *entry, unsigned jobs);
 
+// Whether REWRITE_VECTORIZE would find anything to do. It needs the counts of uses.
+bool optimize_can_vectorize(const Function *function);
+
 // The passes below change a function where it stands. If the arena runs out, it is worthless.
 
 // Drops what has no use and no effect, and leaves each node's count of `uses`. With `keeps_source`,
@@ -34,4 +37,5 @@ void optimize_hoist(Builder *builder, Function *function);
 
 // Makes a loop reduce its values as it goes, where it only stacked them to have them reduced. It
 // needs the counts of uses. `may_be_taped` says that some other program may differentiate this one.
-void optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped);
+// Returns whether it changed anything.
+bool optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped);

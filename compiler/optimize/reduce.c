@@ -15,6 +15,8 @@
 typedef struct {
     Builder *b;
     bool joins_extremes;
+    uint32_t found, extremes; // reductions that can be joined, and those of them that are extremes
+    bool uses_tape;
 } Joiner;
 
 static bool is_extreme(const Node *reduction) {
@@ -49,15 +51,22 @@ static Node *reduced_stack(const Joiner *j, const Node *node) {
     return is_lone_stack(stack) && (!is_extreme(node) || has_extreme(row_of(stack))) ? stack : NULL;
 }
 
-static void find_in_block(const Joiner *j, Nodes block) {
+static void find_in_block(Joiner *j, Nodes block) {
     IR_EACH (place, block) {
         Node *node = *place;
-        IR_EACH (value, ir_definitions(place))
-            (*value)->image = NULL;
-        if (ir_block(node))
+        arena_read_ahead(node, ARENA_FORWARD);
+        IR_EACH (result, node->op == IR_LOOP ? node->region->results : (Nodes){0})
+            (*result)->image = NULL;
+        if (node->op == IR_LOOP)
+            node->mark = false;
+        j->uses_tape |= node->op == OP_GRAD || node->op == IR_JVP;
+        if (ir_block(node)) {
             find_in_block(j, *ir_block(node));
-        else if (reduced_stack(j, node))
+        } else if (reduced_stack(j, node)) {
             reduced_stack(j, node)->image = node;
+            j->found++;
+            j->extremes += is_extreme(node);
+        }
     }
 }
 
@@ -181,19 +190,18 @@ static void join_in_block(const Joiner *j, Nodes *block, Function *function) {
     *block = builder_close_block(b);
 }
 
-static bool uses_tape(Nodes block) {
-    IR_EACH (node, block)
-        if ((*node)->op == OP_GRAD || (*node)->op == IR_JVP ||
-            (ir_block(*node) && uses_tape(*ir_block(*node))))
-            return true;
-    return false;
-}
-
 // On the tape, a running extreme would share a gradient among ties differently from a whole one.
-void optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped) {
-    Joiner j = {builder, .joins_extremes = !may_be_taped && !uses_tape(function->region.body)};
+bool optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped) {
+    Joiner j = {builder, .joins_extremes = !may_be_taped};
+    find_in_block(&j, function->region.body);
+    if (j.uses_tape && j.extremes) {
+        j = (Joiner){builder, .joins_extremes = false};
+        find_in_block(&j, function->region.body);
+    }
+    if (!j.found)
+        return false;
     builder->origin = (Origin){0};
     builder->first_id = builder->node_count;
-    find_in_block(&j, function->region.body);
     join_in_block(&j, &function->region.body, &(Function){0});
+    return true;
 }

@@ -222,15 +222,38 @@ static void add_arm(Vectorizer *v, Node *condition, Nodes (*run)(Vectorizer *)) 
     rewriter_close_arm(v->r, condition);
 }
 
+static int64_t least_turns(const Lanes *lanes) {
+    return lanes->may_fail_differently ? MIN_ATTEMPTED_TURNS : MIN_TURNS;
+}
+
+static bool pays(Lanes *lanes, const Node *loop, const Node *turns) {
+    return ir_bounds(turns).high >= MIN_TURNS && lanes_classify(lanes, loop) &&
+           ir_bounds(turns).high >= least_turns(lanes);
+}
+
+static bool has_paying_loop(Lanes *lanes, Nodes block) {
+    IR_EACH (place, block) {
+        const Node *node = *place;
+        arena_read_ahead(node, ARENA_FORWARD);
+        if ((node->op == IR_LOOP && pays(lanes, node, ir_operand(node, 0))) ||
+            (ir_block(node) && has_paying_loop(lanes, *ir_block(node))))
+            return true;
+    }
+    return false;
+}
+
+bool optimize_can_vectorize(const Function *function) {
+    Lanes lanes;
+    return has_paying_loop(&lanes, function->region.body);
+}
+
 // It is never inlined into the walk, whose frames must stay small.
 __attribute__((noinline)) bool rewriter_vectorize(Rewriter *r, Node *loop) {
     Node own = *loop; // its starts are changed, and the source must stay whole
     Vectorizer v = {r, &own, .turns = rewriter_image(ir_operand(loop, 0))};
-    if (!lanes_classify(&v.lanes, loop))
+    if (!pays(&v.lanes, loop, v.turns))
         return false;
-    int64_t least = v.lanes.may_fail_differently ? MIN_ATTEMPTED_TURNS : MIN_TURNS;
-    if (ir_bounds(v.turns).high < least)
-        return false;
+    int64_t least = least_turns(&v.lanes);
     own.operands = builder_copy(r->b, loop->operands.items, loop->operands.count);
     Scope scope;
     builder_open_region(r->b, &scope, (Nodes){0}, loop->region->results.count);
