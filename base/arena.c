@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 // The fuzzers lower it: ASan spends longer on a large block than they do on most inputs.
 #ifndef ARENA_RESERVE
 #define ARENA_RESERVE (2 << 20)
@@ -13,6 +15,7 @@
 enum {
     FIRST_BLOCK = 8 << 10,
     LARGEST_BLOCK = 1 << 20,
+    HUGE_PAGES_ABOVE = 8 << 20, // most of what a larger arena costs is the kernel's giving it pages
     OWN_BLOCK_ABOVE = 4 << 10,
     // Covers what the deepest recursion allocates on its way out. Untouched, it costs no memory.
     RESERVE = ARENA_RESERVE,
@@ -20,6 +23,7 @@ enum {
 
 struct ArenaBlock {
     ArenaBlock *previous;
+    size_t mapped; // its size if it is from pages_map_huge, and otherwise 0
     _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
 
@@ -34,7 +38,10 @@ void arena_free(Arena *arena) {
     while (arena->blocks) {
         ArenaBlock *block = arena->blocks;
         arena->blocks = block->previous;
-        free(block);
+        if (block->mapped)
+            pages_unmap(block, block->mapped);
+        else
+            free(block);
     }
     free(arena->reserve);
     *arena = (Arena){.exhausted = true};
@@ -49,7 +56,8 @@ void arena_shrink_reserve(Arena *arena) {
     arena->reserve_size = OWN_BLOCK_ABOVE;
 }
 
-static char *adopt(Arena *arena, ArenaBlock *block, size_t size) {
+static char *adopt(Arena *arena, ArenaBlock *block, size_t size, bool is_mapped) {
+    block->mapped = is_mapped ? sizeof(ArenaBlock) + size : 0;
     block->previous = arena->blocks;
     arena->blocks = block;
     arena->used += size;
@@ -58,6 +66,12 @@ static char *adopt(Arena *arena, ArenaBlock *block, size_t size) {
 }
 
 void arena_refill(Arena *arena) {
+    ArenaBlock *huge = arena->used > HUGE_PAGES_ABOVE ? pages_map_huge(PAGES_HUGE) : NULL;
+    if (huge) {
+        arena->left = PAGES_HUGE - sizeof(ArenaBlock);
+        arena->next = adopt(arena, huge, arena->left, true);
+        return;
+    }
     size_t size = arena->used < FIRST_BLOCK     ? FIRST_BLOCK
                   : arena->used > LARGEST_BLOCK ? LARGEST_BLOCK
                                                 : arena->used / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
@@ -69,7 +83,7 @@ void arena_refill(Arena *arena) {
         arena->reserve = NULL;
         arena->exhausted = true;
     }
-    arena->next = adopt(arena, block, size);
+    arena->next = adopt(arena, block, size, false);
     arena->left = size;
 }
 
@@ -81,9 +95,13 @@ void *arena_array(Arena *arena, size_t count, size_t item_size) {
     if (size <= OWN_BLOCK_ABOVE)
         return arena_object(arena, size);
     bool fits = size <= arena->limit - arena->used && size <= SIZE_MAX / 2;
-    ArenaBlock *block = fits ? calloc(1, sizeof(ArenaBlock) + size) : NULL;
+    bool is_huge = size >= PAGES_HUGE && arena->used + size > HUGE_PAGES_ABOVE;
+    ArenaBlock *block = fits && is_huge ? pages_map_huge(sizeof(ArenaBlock) + size) : NULL;
+    if (block)
+        return adopt(arena, block, size, true);
+    block = fits ? calloc(1, sizeof(ArenaBlock) + size) : NULL;
     arena->exhausted = !block;
-    return block ? adopt(arena, block, size) : NULL;
+    return block ? adopt(arena, block, size, false) : NULL;
 }
 
 bool arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size) {
