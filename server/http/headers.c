@@ -2,9 +2,12 @@
 // hide one request in the body of another. So whatever leaves that in doubt closes the connection.
 #include "server/http/headers.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/socket.h>
+
+// What the library takes for its note of one field, and at most for the headers of an answer.
+enum { NOTE_SIZE = 64, ANSWER_HEADERS_SIZE = 4096 };
 
 // What the headers say, taken together. Each may appear any number of times.
 typedef struct {
@@ -69,16 +72,34 @@ static bool check_framing(Exchange *exchange, const Survey *survey, const char *
     return true;
 }
 
-bool headers_check(Exchange *exchange, const char *version) {
+static size_t size_of_headers(const Exchange *exchange) {
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+        ->header_size;
+}
+
+bool headers_refuse_unanswerable(Exchange *exchange) {
+    static const char refusal[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                                  "Connection: close\r\nContent-Length: 0\r\n\r\n";
     struct MHD_Connection *connection = exchange->connection;
-    if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size >
-        HEADERS_MAX_SIZE)
+    int fields = MHD_get_connection_values(
+        connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    size_t used = size_of_headers(exchange) + (size_t)fields * NOTE_SIZE +
+                  strlen(exchange_header(exchange, MHD_HTTP_HEADER_COOKIE));
+    if (used <= HEADERS_MEMORY - ANSWER_HEADERS_SIZE)
+        return false;
+    send(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+         refusal, strlen(refusal), MSG_NOSIGNAL | MSG_DONTWAIT);
+    return true;
+}
+
+bool headers_check(Exchange *exchange, const char *version) {
+    if (size_of_headers(exchange) > HEADERS_MAX_SIZE)
         return EXCHANGE_REFUSE(exchange, RESPONSE_HEADERS_TOO_LARGE,
                                "The URL and the headers are larger than %d KB: send the fields in "
                                "the body, as JSON or as a form",
                                HEADERS_MAX_SIZE >> 10);
     Survey survey = {0};
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, survey_header, &survey);
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, survey_header, &survey);
     if (!check_framing(exchange, &survey, version))
         return false;
     exchange->must_close = survey.length && survey.transfer_codings;

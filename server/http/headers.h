@@ -3,7 +3,16 @@
 
 #include "server/http/exchange.h"
 
-enum { HEADERS_MAX_SIZE = 32 << 10 }; // with the request's first line
+enum {
+    HEADERS_MAX_SIZE = 32 << 10, // with the request's first line
+    // The library's memory for one connection. It holds the request's headers, a copy of its
+    // cookies, a note of each field, and the headers of the answer.
+    HEADERS_MEMORY = 80 << 10,
+};
+
+// If the headers have left the library no memory for any answer, this writes a refusal to the
+// socket itself and returns true. The caller then closes the connection.
+bool headers_refuse_unanswerable(Exchange *exchange);
 
 // Refuses a request whose headers break a rule. Returns false if the answer must go out at once,
 // because it is not known where the body ends.

@@ -12,9 +12,6 @@
 
 enum {
     MAX_CONNECTIONS = 1024,
-    // The library keeps a request's headers here, with a copy of its cookies, a note of each field,
-    // and the headers of the answer. So it is well above HEADERS_MAX_SIZE.
-    CONNECTION_MEMORY = 80 << 10,
     DESCRIPTORS_FOR_OTHER_USES = 32, // besides two for each worker
     // A client that is refused while it sends may never read why, so the rest of its body is read
     // and dropped, up to this much beyond the limit.
@@ -50,6 +47,8 @@ static enum MHD_Result receive_headers(Exchange *exchange, const char *method, c
                                        const char *version) {
     exchange_identify(exchange, method);
     routes_find(exchange, method, target);
+    if (headers_refuse_unanswerable(exchange))
+        return MHD_NO;
     if (!headers_check(exchange, version))
         return exchange_send_refusal(exchange);
     if (!exchange_is_refused(exchange) && strcmp(method, MHD_HTTP_METHOD_POST) == 0 &&
@@ -187,7 +186,7 @@ static struct MHD_Daemon *start_library(Http *http, int listener, unsigned conne
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
         MHD_OPTION_CONNECTION_LIMIT, connections,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADERS_MEMORY,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)COMPILER_STACK_SIZE,
         MHD_OPTION_END);
     // clang-format on

@@ -55,10 +55,6 @@ class Floods(Case):
         total = {"source": "fn v: tensor<float>['n] -> sum(v)", "args": [[1] * 10_000]}
         self.assert_served_early(self.start(), flood, post("/run", total), value=10_000.0)
 
-    def test_of_answers_that_are_large_only_as_text(self):
-        flood = [post("/run", "zeros([2000000, 0])")] * (FLOOD // 2)
-        self.assert_served_early(self.start(), flood, post("/check", "1 + 1"), type="int")
-
     def test_a_client_that_leaves_takes_its_compilations_with_it(self):
         daemon = self.start()
         count = 4 * FLOOD

@@ -80,3 +80,8 @@ class Protocol(Case):
                     reply, _ = self.converse(f"POST /run{query} HTTP/1.1",
                                              ["Content-Length: 1", *headers], b"7")
                     self.assertEqual(reply.code, 200 if size < 32_768 else 431)
+
+    def test_headers_that_nearly_fill_the_librarys_memory_are_still_answered(self):
+        codes = {self.converse("GET /healthz HTTP/1.1", ["Abcdefgh: 1234"] * count)[0].code
+                 for count in range(950, 1040)}
+        self.assertEqual(codes, {200, 431})
