@@ -76,18 +76,27 @@ static int add_rules(scmp_filter_ctx context) {
     return -result;
 }
 
+// When a filter is loaded, the kernel tries it on every call number, to remember which calls it
+// always allows. That took a quarter of a short request's time, to save a worker a few nanoseconds
+// on each of its dozen calls. The kernel gives a try up when the filter reads an argument, so ours
+// starts by reading one. The next instruction overwrites what it read.
+static const struct sock_filter read_an_argument =
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args));
+
 static int export_code(scmp_filter_ctx context, Filter *filter) {
     int file = memfd_create("filter", MFD_CLOEXEC);
     if (file < 0)
         return errno;
     int error = -seccomp_export_bpf(context, file);
-    ssize_t size = pread(file, filter->code, sizeof filter->code, 0);
+    size_t room = sizeof filter->code - sizeof read_an_argument;
+    filter->code[0] = read_an_argument;
+    ssize_t size = pread(file, filter->code + 1, room, 0);
     close(file);
     if (error)
         return error;
-    if (size <= 0 || (size_t)size == sizeof filter->code)
+    if (size <= 0 || (size_t)size == room)
         return E2BIG;
-    filter->length = (unsigned short)((size_t)size / sizeof *filter->code);
+    filter->length = (unsigned short)(1 + (size_t)size / sizeof *filter->code);
     return 0;
 }
 
