@@ -141,7 +141,6 @@ static void compile(Compilation *compilation, Text source, const CompilerOptions
         source_init(&compilation->source, context.results, source)) {
         compilation->source.lines_before = options->lines_before;
         front_check(&context, compilation, &program);
-        compilation->is_empty = !program.expressions.count && !compilation->diagnostics.count;
     } else {
         context.arena->exhausted = true;
     }

@@ -27,7 +27,8 @@ typedef enum {
 typedef struct {
     Text name;
     const Signature *type;
-    bool is_size; // it names a constant size, so it may stand in a shape
+    const char *shown_type; // as in a CompilerBinding, so with what a generic function requires
+    bool is_size;           // it names a constant size, so it may stand in a shape
     int64_t size;
     // The entry's text, if the name is generic or imported, and otherwise empty. The VM then has no
     // value in its slot: each entry that uses the name compiles this text again.
@@ -63,8 +64,7 @@ typedef struct {
 
     void *host;                        // for the two callbacks
     CompilerReadLibrary *read_library; // NULL if only `std/` can be imported
-    // The source may be a library, whose type is then unit. Otherwise a library is the error
-    // `library-as-program`.
+    // The source may be a library, whose type is then unit. Otherwise a library is a syntax error.
     bool allow_library;
 
     // With `interactive`, the source may be imports, or one `let` or `letrec` without `in`. The

@@ -43,7 +43,7 @@ bool mend_is_needed(const Compilation *compilation) {
 }
 
 static void judge(Draft *draft, const Compilation *compilation) {
-    draft->unread = compilation->incomplete ? 0 : -1;
+    draft->unread = compilation->incomplete || compilation->is_library ? 0 : -1;
     if (!mend_is_needed(compilation))
         return;
     Location location = compilation->diagnostics.items[0].location;

@@ -159,6 +159,14 @@ static void show_global(Session *session, Entry entry, Text name) {
     compiler_free(compilation);
 }
 
+// A generic function has no one value, and evaluating its name would give it its default type.
+static void show_generic(const CompilerGlobal *global) {
+    Buffer line = {0};
+    buffer_printf(&line, "%.*s = <function> : %s\n", TEXT_ARG(global->name), global->shown_type);
+    report_output(buffer_text(&line));
+    buffer_free(&line);
+}
+
 static uint32_t count_lines(Text text) {
     uint32_t count = 1;
     for (size_t i = 0; i < text.size; i++)
@@ -193,8 +201,12 @@ static bool keep(Session *session, Entry entry, const Compilation *compilation) 
 static bool define(Session *session, Entry entry, const Compilation *compilation) {
     if (!run(session, entry, compilation, NULL) || !keep(session, entry, compilation))
         return false;
-    LIST_EACH (global, compilation->new_globals)
-        show_global(session, entry, global->name);
+    LIST_EACH (global, compilation->new_globals) {
+        if (global->definition.size && global->type->kind == SIGNATURE_FUNCTION)
+            show_generic(global);
+        else
+            show_global(session, entry, global->name);
+    }
     return true;
 }
 

@@ -118,6 +118,15 @@ static Node *show(Lowering *l, Node *value, const Expr *call) {
     return value;
 }
 
+static Node *lower_assert(Lowering *l, const Expr *call) {
+    Node *condition = lower_value(l, call->builtin.operands.items[0]);
+    Node *node = builder_node(l->b, OP_ASSERT, BUILDER_NODES(l->b, condition), call->span);
+    Buffer message = {0};
+    buffer_add(&message, call->builtin.operands.items[1]->string);
+    builder_set_payload(l->b, node, &message);
+    return builder_place(l->b, node);
+}
+
 static Node *instruction(Lowering *l, const Expr *call, Nodes operands) {
     Opcode op = opcodes[call->builtin.id];
     const Node *first = operands.items[0];
@@ -173,6 +182,7 @@ Node *lower_builtin(Lowering *l, const Expr *call) {
     case FORM_JVP: return lower_jvp(l, call);
     case FORM_JACOBIAN: return lower_jacobian(l, call);
     case FORM_TRY: return lower_try(l, call);
+    case FORM_ASSERT: return lower_assert(l, call);
     default: return lower_strict(l, call);
     }
 }

@@ -4,9 +4,10 @@
 // A walk may recurse on any child but a let's body and an if's else, which it must loop over:
 // those chains, like a run of operators or arguments, are as long as the source likes.
 //
-// Three forms last only until the checker reaches them. An EXPR_BUILTIN without operands is the
-// builtin's bare name. An EXPR_SUBSCRIPT without a tensor is a pair of touching brackets, which
-// types decide. An EXPR_NAME that starts with a quote is a size for `reshape` to solve.
+// Four forms never reach lowering. An EXPR_BUILTIN without operands is the builtin's bare name. An
+// EXPR_SUBSCRIPT without a tensor is a pair of touching brackets, which types decide. An EXPR_ITEM
+// without a tuple is a `.name` that is not yet joined to what it follows. An EXPR_NAME that starts
+// with a quote is a size for `reshape` to solve.
 #pragma once
 
 #include "base/source.h"
@@ -17,6 +18,9 @@ typedef struct Type Type;
 typedef struct Expr Expr;
 typedef struct Pattern Pattern;
 typedef struct Annotation Annotation;
+typedef struct Binding Binding;
+typedef struct Scheme Scheme;
+typedef struct Use Use;
 
 typedef LIST(Expr *) ExprList;
 
@@ -26,7 +30,7 @@ typedef struct {
     Span span;
 } Label;
 
-typedef struct {
+struct Binding {
     Text name;
     Span span;
     Type *type;
@@ -36,42 +40,19 @@ typedef struct {
     uint32_t global_slot;
     CompilerBindingKind kind;
     Span definition, scope; // as in CompilerBinding
-    Type *size;             // the size that `let` bound it to, if any; a constant may be negative
-} Binding;
 
-typedef enum {
-    ANNOTATION_BOOL,
-    ANNOTATION_INT,
-    ANNOTATION_FLOAT,
-    ANNOTATION_STRING,
-    ANNOTATION_TENSOR,   // items: the element type and the shape
-    ANNOTATION_SHAPE,    // items: sizes and variables
-    ANNOTATION_TUPLE,    // items: two or more
-    ANNOTATION_FUNCTION, // items: the parameter and the result
-    ANNOTATION_SIZE,
-    ANNOTATION_VARIABLE,
-} AnnotationKind;
-
-// A type as it is written.
-struct Annotation {
-    AnnotationKind kind;
-    Span span;
-    LIST(Annotation *) items;
-    int64_t size;      // ANNOTATION_SIZE
-    Annotation *first; // ANNOTATION_VARIABLE: its first mention in this annotation
-    Type *variable;    // what a first mention stands for
+    // The rest is the front end's own.
+    uint32_t place;    // its index in the Compilation's `bindings`, plus 1; 0 if it is not listed
+    Binding *alias;    // for a global that has a definition: the binding that this makes again
+    Type *size;        // the size that `let` bound it to, if any; a constant may be negative
+    bool is_computed;  // that size is arithmetic on sizes that were not all numbers at the time
+    uint8_t arity;     // how many arguments it is known to take before it does any work
+    const Expr *value; // of a `let` that binds this name alone
+    Scheme *scheme;    // if it is generic
+    Binding *copy;     // what stands for it in the copy that is being made of the code around it
 };
 
-typedef enum { PATTERN_NAME, PATTERN_TUPLE } PatternKind;
-
-struct Pattern {
-    PatternKind kind;
-    Span span;
-    Type *type;
-    Binding *binding;      // PATTERN_NAME; `_` is a name like any other
-    LIST(Pattern *) items; // PATTERN_TUPLE
-    Annotation *annotation;
-};
+typedef LIST(Binding *) BindingList;
 
 typedef enum {
     OPERATOR_OR,
@@ -91,6 +72,55 @@ typedef enum {
     OPERATOR_NOT,
 } Operator;
 
+typedef enum {
+    ANNOTATION_BOOL,
+    ANNOTATION_INT,
+    ANNOTATION_FLOAT,
+    ANNOTATION_STRING,
+    ANNOTATION_MEASURE,  // the type `size`; items: one dimension
+    ANNOTATION_TENSOR,   // items: the element type and the shape
+    ANNOTATION_SHAPE,    // items: dimensions
+    ANNOTATION_TUPLE,    // items: two or more, or one that has a name
+    ANNOTATION_FUNCTION, // items: the parameter and the result
+    ANNOTATION_VARIABLE, // for a type or for a dimension
+    ANNOTATION_SIZE,     // a dimension that is a number
+    ANNOTATION_NAME,     // a dimension that is a name bound to a size
+    ANNOTATION_FORMULA,  // a dimension; items: the operator's two sides
+} AnnotationKind;
+
+// A type as it is written.
+struct Annotation {
+    AnnotationKind kind;
+    Span span;
+    LIST(Annotation *) items;
+    union {
+        Label *labels; // ANNOTATION_TUPLE: one for each item, or NULL
+        int64_t size;  // ANNOTATION_SIZE
+        Expr *bound;   // ANNOTATION_NAME
+        Operator op;   // ANNOTATION_FORMULA
+    };
+
+    // These are for ANNOTATION_VARIABLE.
+    Text name;         // without its quote; empty if the source gives none
+    bool is_size;      // it stands for a dimension
+    uint32_t pattern;  // the number of the pattern that it belongs to
+    Annotation *first; // its first mention in that pattern
+    Type *variable;    // what a first mention stands for
+    Span settled_at;   // the code that last made it equal to something else
+};
+
+typedef enum { PATTERN_NAME, PATTERN_TUPLE } PatternKind;
+
+struct Pattern {
+    PatternKind kind;
+    Span span;
+    Type *type;
+    Binding *binding;      // PATTERN_NAME; `_` is a name like any other
+    LIST(Pattern *) items; // PATTERN_TUPLE
+    Annotation *annotation;
+    Scheme *scheme; // of the whole pattern of a generic `let`
+};
+
 // One step of a left-to-right run: an operator with its right operand, or one more argument.
 typedef struct {
     Operator op;        // in EXPR_BINARY
@@ -108,9 +138,8 @@ typedef enum { SUBSCRIPT_INDEX, SUBSCRIPT_SLICE, SUBSCRIPT_WHOLE } SubscriptKind
 typedef struct {
     SubscriptKind kind;
     Span span;
-    Expr *start;    // the index, or a slice's start if it is written
-    Expr *end;      // a slice's end if it is written
-    int64_t length; // the checker's: of a slice whose end is written
+    Expr *start; // the index, or a slice's start if it is written
+    Expr *end;   // a slice's end if it is written
 } Subscript;
 
 // The operands that each builtin has in a checked tree are in compiler/types/builtins.def.
@@ -143,6 +172,7 @@ typedef enum {
 struct Expr {
     ExprKind kind;
     Span span;
+    bool is_grouped; // it has parentheses around it, besides a tuple's own
     Type *type;
     union {
         int64_t integer; // EXPR_INT and EXPR_BOOL
@@ -151,12 +181,13 @@ struct Expr {
         struct {
             Text text;
             Binding *binding;
+            Use *use; // of a generic binding, until the tree is expanded
         } name;
         struct {
             bool recursive; // then the pattern is a name and the value an EXPR_FN
             Pattern *pattern;
             Expr *value;
-            Expr *body; // NULL in an interactive definition
+            Expr *body; // NULL in a library, and in an interactive definition
         } let;
         struct {
             Pattern *parameter;
@@ -179,7 +210,7 @@ struct Expr {
         };
         struct {
             Expr *tuple;
-            uint32_t index; // once checked
+            uint32_t index; // once the tree is expanded
             Label *label;
         } item;
         struct {
@@ -206,9 +237,23 @@ struct Expr {
 };
 
 typedef struct {
+    Span span;
+    Binding *binding;
+} Reference;
+
+typedef struct {
     ExprList expressions; // run in order; the last is the result, and none at all gives unit
     uint32_t binding_count;
-    // By id: the earlier globals, then the names that the source binds, in its order. Those that
-    // the checker makes up come later, and are not listed.
-    LIST(Binding *) bindings;
+
+    // The rest is the front end's own.
+    // The `let`s of libraries, and of the earlier globals that have definitions. Each comes after
+    // those that it uses, and has no body. Expansion moves them into `expressions`.
+    ExprList prelude;
+    Annotation *expected; // from the option `expect_type`, or NULL
+    BindingList bindings; // the names that the source binds, in its order
+    BindingList imported; // the names that its `import` lines bring
+    Span import_lines;    // empty if there are none
+    bool is_definition;   // the source is imports and `let`s, with no result
+    bool has_labels;      // a tuple's item is named somewhere
+    LIST(Reference) references;
 } SyntaxTree;

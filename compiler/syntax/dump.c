@@ -126,10 +126,14 @@ static const Expr *dump_node(Dumper *dumper, const Expr *expr, unsigned depth) {
         break;
     case EXPR_TUPLE:
         heading(dumper, depth, "Tuple");
-        dump_list(dumper, expr->items, depth + 1);
+        for (uint32_t i = 0; i < expr->items.count; i++) {
+            if (expr->labels)
+                line(dumper, depth + 1, "Label", expr->labels[i].name);
+            dump_expr(dumper, expr->items.items[i], depth + 1);
+        }
         break;
     case EXPR_ITEM:
-        line(dumper, depth, "Item", expr->item.label->name);
+        line(dumper, depth, "Item", expr->item.label ? expr->item.label->name : text_of(""));
         dump_expr(dumper, expr->item.tuple, depth + 1);
         break;
     case EXPR_TENSOR:

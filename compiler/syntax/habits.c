@@ -14,10 +14,10 @@ static const Habit names[] = {
     {"return", "there is no `return`: a function gives the value of its body"},
     {"for while range", "loop with `fold(n, init, fn (i, state) -> …)`, `map(f, t)` or `letrec`"},
     {"match elif elsif", "choose with `if a then x else if b then y else z`"},
-    {"import np numpy jnp jax torch math Array List",
+    {"np numpy jnp jax torch math Array List",
      "there are no modules: builtins such as `dot`, `sum` and `zeros` are always in scope"},
-    {"print printf println print_int print_float print_endline",
-     "a program prints nothing: its result is its last expression, which may be a tuple"},
+    {"import from", "`import \"std/stats\"` lines go at the very start, with the name in quotes"},
+    {"printf println print_int print_float print_endline", "`print(x)` writes any value"},
     {"True False", "the booleans are `true` and `false`"},
     {"and", "write `&&`; to bind two names, write a `let … in` for each"},
     {"or", "write `||`"},
@@ -27,22 +27,31 @@ static const Habit names[] = {
     {"len length shape", "`size(t, 0)` is the length of a tensor's first axis"},
     {"matmul", "`dot(a, b)` multiplies matrices and vectors"},
     {"array tensor", "a tensor is written with brackets alone: `[1.0, 2.0]`"},
-    {"arange linspace eye", "`build([n], fn i -> float(i))` makes a tensor from its indices"},
+    {"arange linspace", "`build([n], fn i -> float(i))` makes a tensor from its indices"},
     {"rand randn random", "`uniform(seed, [n])` and `normal(seed, [n])` give random tensors"},
-    {"concatenate append vstack stack", "`concat(a, b)` joins tensors along axis 0"},
+    {"concatenate append vstack hstack", "`concat(a, b, axis)` joins tensors along an axis"},
+    {"stack", "`[u, v]` stacks tensors of one shape"},
+    {"identity", "`eye(n)` is the identity matrix"},
+    {"inv", "write `inverse(a)`, or `solve(a, b)` for its product with `b`"},
+    {"diag", "`diagonal(m)` reads a diagonal, and `eye(n) * outer(v, ones([n]))` makes one"},
+    {"trace", "write `sum(diagonal(m))`"},
+    {"det slogdet", "`logdet(a)` is the logarithm of the determinant's absolute value"},
+    {"arctan arcsin arccos arctan2", "the inverses are `asin`, `acos`, `atan` and `atan2`"},
+    {"gammaln", "write `lgamma(x)`"},
+    {"jacfwd jacrev", "write `jacobian f x`, which chooses the cheaper mode"},
+    {"vmap", "`build([size(t, 0)], fn i -> f t[i])` applies `f` to each row"},
+    {"nan NaN", "`inf - inf` is NaN, and `isnan(x)` tests for it"},
     {"float_of_int", "write `float(n)`"},
     {"int_of_float truncate", "write `int(x)`"},
     {"ln", "`log` is the natural logarithm"},
     {"log2 log10", "divide by the logarithm of the base: `log(x) / log(10.0)`"},
-    {"tan", "write `sin(x) / cos(x)`"},
     {"sign", "write `step(x) - step(-x)`"},
     {"round", "write `floor(x + 0.5)`"},
     {"clip clamp", "write `minimum(maximum(x, low), high)`"},
     {"where", "choose for each element with `map(fn x -> if … then … else …, t)`"},
-    {"zeros_like ones_like", "take the sizes from the tensor: `zeros([size(t, 0), size(t, 1)])`"},
+    {"zeros_like ones_like", "`0.0 * t` has the shape of `t`, and so does `0.0 * t + 1.0`"},
     {"exit quit help", "in the REPL, `:quit` leaves and `:help` lists the commands"},
     {"power", "write `pow(x, 2.0)`"},
-    {"pi", "bind it yourself: `let pi = 3.141592653589793 in …`"},
     {"axis", "an axis is a plain operand: `sum(t, 0)`"},
 };
 
@@ -59,9 +68,13 @@ static const Habit signs[] = {
     {";;", "one `;` separates expressions, and a `let` goes on with `in`"},
     {"[|", "a tensor is written `[1.0, 2.0]`"},
     {"|>", "there is no pipe: write `f x`"},
-    {".T", "write `transpose(m)`"},
-    {".shape", "write `size(t, axis)`"},
     {".(", "a subscript is written `v[i]`"},
+};
+
+static const Habit items[] = {
+    {"T", "write `transpose(m)`"},
+    {"shape size length", "write `size(t, axis)`"},
+    {"at", "write `update(t, i, x)`"},
 };
 
 typedef struct {
@@ -77,11 +90,20 @@ static const Character characters[] = {
     {'^', '^', NULL, "there is no power operator: write `pow(x, 2.0)`"},
     {'&', '&', NULL, "write `&&`"},
     {'|', '|', NULL, "write `||`"},
-    {'.', '.', NULL, "there are no methods or fields: write `sum(t)`, not `t.sum()`"},
+    {'.', '.', NULL, "a point goes between digits, or before an item's name, as in `p.w`"},
     {'\'', '\'', NULL, "a string takes double quotes, and a name cannot hold `'`"},
     {'\\', '\\', NULL, "a function is written `fn x -> body`"},
     {'?', '?', NULL, "choose with `if a then x else y`"},
-    {'{', '{', NULL, "group with parentheses; there are no blocks or records"},
+    {'{', '{', NULL, "group with parentheses; a tuple with names is `(w = 1.0, b = 2.0)`"},
+    {0xB2, 0xB3, "a superscript", "write `x * x` or `pow(x, 3.0)`"},
+    {0xB5, 0xB5, "a micro sign", "names are ASCII: spell it out, as `mu`"},
+    {0xC0, 0xD6, "an accented letter", "names are ASCII letters, digits and `_`"},
+    {0xD8, 0xF6, "an accented letter", "names are ASCII letters, digits and `_`"},
+    {0xF8, 0x24F, "an accented letter", "names are ASCII letters, digits and `_`"},
+    {0x3C0, 0x3C0, "a Greek letter", "names are ASCII: write `pi`"},
+    {0x370, 0x3FF, "a Greek letter", "names are ASCII: spell it out, as `theta` or `sigma`"},
+    {0x400, 0x52F, "a Cyrillic letter", "names are ASCII letters, digits and `_`"},
+    {0x221E, 0x221E, "an infinity sign", "write `inf`"},
     {0xD7, 0xD7, "a multiplication sign", "write `*`"},
     {0x200B, 0x200D, "a zero-width character", "delete it"},
     {0x2010, 0x2015, "a Unicode dash", "write the ASCII minus `-`"},
@@ -115,6 +137,10 @@ const char *habits_name_hint(Text name) {
 
 const char *habits_sign_hint(Text rest) {
     return find_hint(signs, COUNT_OF(signs), rest, true);
+}
+
+const char *habits_item_hint(Text name) {
+    return find_hint(items, COUNT_OF(items), name, false);
 }
 
 static Character find_character(uint32_t code_point) {

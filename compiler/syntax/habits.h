@@ -6,6 +6,8 @@
 
 // For a name that nothing binds.
 const char *habits_name_hint(Text name);
+// For a `.name` after something that is not a tuple.
+const char *habits_item_hint(Text name);
 // For the source from a place where the syntax went wrong.
 const char *habits_sign_hint(Text rest);
 

@@ -301,6 +301,7 @@ static TokenKind scan_punctuation(Lexer *lexer, Token *token) {
     case ',': return TOKEN_COMMA;
     case ':': return TOKEN_COLON;
     case ';': return TOKEN_SEMICOLON;
+    case '.': return is_letter(peek(lexer, 0)) ? TOKEN_DOT : TOKEN_INVALID;
     case '+': return as_operator(token, OPERATOR_ADD);
     case '*': return as_operator(token, OPERATOR_MULTIPLY);
     case '/': return as_operator(token, OPERATOR_DIVIDE);
@@ -317,7 +318,7 @@ static TokenKind scan_punctuation(Lexer *lexer, Token *token) {
     }
 }
 
-void lexer_next(Lexer *lexer, Token *token) {
+static void scan(Lexer *lexer, Token *token) {
     token->starts_line = false;
     if (!skip_space(lexer, token))
         return;
@@ -337,9 +338,14 @@ void lexer_next(Lexer *lexer, Token *token) {
         token->span.end = lexer->offset;
 }
 
-bool lexer_same_tokens(Arena *arena, Text source, Span a, Span b) {
-    Lexer left = {.arena = arena, .text = lexer_text_at(source, a)};
-    Lexer right = {.arena = arena, .text = lexer_text_at(source, b)};
+void lexer_next(Lexer *lexer, Token *token) {
+    scan(lexer, token);
+    token->span.start += lexer->base;
+    token->span.end += lexer->base;
+}
+
+bool lexer_same_tokens(Arena *arena, Text a, Text b) {
+    Lexer left = {.arena = arena, .text = a}, right = {.arena = arena, .text = b};
     Token x, y;
     do {
         lexer_next(&left, &x);

@@ -29,12 +29,13 @@ typedef struct {
     Symbols *symbols; // or NULL, and then every word is a TOKEN_NAME
     Text text;
     uint32_t offset;
+    uint32_t base; // added to the spans of tokens, for a text that was appended to a Source
 } Lexer;
 
 void lexer_next(Lexer *lexer, Token *token);
 
 // Whether two stretches of a source differ in spacing and comments alone.
-bool lexer_same_tokens(Arena *arena, Text source, Span a, Span b);
+bool lexer_same_tokens(Arena *arena, Text a, Text b);
 
 const char *lexer_operator_text(Operator op);
 

@@ -1,490 +1,149 @@
-// Expressions, by recursive descent. Chains of `let`, `else if`, operators and arguments are loops.
+// A whole source: a program, a library, or an interactive definition.
 #include "compiler/syntax/parser.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "compiler/syntax/parse.h"
 
-enum { MAX_QUOTED = 40 };
+// The first `let` of the source that has no `in`, and how the parser stood after its value.
+typedef struct {
+    Span keyword;
+    Cursor cursor;
+} MissingIn;
 
-// Moves the top of one of the parser's stacks, from `mark` up, into a list of exactly that size.
-#define TAKE(parser, stack, mark, list)                                                      \
-    do {                                                                                     \
-        uint32_t count_ = (stack).count - (mark);                                            \
-        (list).items =                                                                       \
-            count_ ? arena_array((parser)->arena, count_, sizeof(__typeof__(*(list).items))) \
-                   : NULL;                                                                   \
-        (list).count = (list).capacity = (list).items ? count_ : 0;                          \
-        for (uint32_t i_ = 0; i_ < (list).count; i_++)                                       \
-            (list).items[i_] = (stack).items[(mark) + i_];                                   \
-        (stack).count = (mark);                                                              \
-    } while (0)
-
-static Expr *parse_chain(Parser *parser);
-
-static Expr *new_expr(Parser *parser, ExprKind kind) {
-    Expr *expr = ARENA_NEW(parser->arena, Expr);
-    expr->kind = kind;
-    expr->span = parser->token.span;
-    return expr;
+// Makes one expression of a row of `let`s and what follows them.
+static void join_row(Parser *parser) {
+    ExprList *row = &parser->tree->expressions;
+    Expr *body = parse_chain(parser);
+    while (row->count) {
+        Expr *let = row->items[--row->count];
+        let->let.body = body;
+        let->span = parse_span_since(parser, let->span.start);
+        body = let;
+    }
+    LIST_PUSH(parser->arena, row, body);
 }
 
-static Expr *finish(Parser *parser, Expr *expr) {
-    expr->span = parse_span_since(parser, expr->span.start);
-    return expr;
+static void report_missing_in(Parser *parser, const MissingIn *missing) {
+    Cursor later = parser->at;
+    parser->at = missing->cursor;
+    parse_missing_in(parser, missing->keyword);
+    parser->at = later;
+    parser->at.has_recovered = true;
 }
 
-// An expression inside another.
-static Expr *parse_expr(Parser *parser) {
-    parse_enter(parser);
-    Expr *expr = parse_chain(parser);
-    parse_leave(parser);
-    return expr;
-}
-
-static void resolve(Parser *parser, Expr *expr, const Symbol *symbol) {
+// Reads the `let`s that start the source. Only what comes after them shows whether they are a
+// library. Returns true if they are all that there is, and may be.
+static bool read_row(Parser *parser) {
     const CompilerOptions *options = parser->context->options;
-    Binding *binding = symbol->binding;
-    if (!binding && symbol->is_builtin) {
-        expr->kind = EXPR_BUILTIN;
-        expr->builtin.id = symbol->builtin;
-        expr->builtin.axis = -1;
-        return;
+    bool allows_library = options->allow_library || options->syntax_only;
+    ExprList *row = &parser->tree->expressions;
+    MissingIn missing = {0};
+    while (parse_at_let(parser)) {
+        Span keyword = parser->at.token.span;
+        Expr *let = parse_new_expr(parser, EXPR_LET);
+        uint32_t errors = parser->context->diagnostics->count;
+        bool may_lack_in = allows_library || (options->interactive && row->count == 0);
+        if (!parse_let_head(parser, let, may_lack_in) && !missing.keyword.end &&
+            errors == parser->context->diagnostics->count)
+            missing = (MissingIn){keyword, parser->at};
+        LIST_PUSH(parser->arena, row, let);
     }
-    expr->name.text = symbol->text;
-    expr->name.binding = binding;
-    if (!binding) {
-        memmove(parser->unbound + 1, parser->unbound, sizeof parser->unbound - sizeof(Span));
-        parser->unbound[0] = expr->span;
-    } else if (options->list_names && binding->id >= options->global_count) {
-        LIST_PUSH(&parser->compilation->arena, &parser->compilation->references,
-                  (CompilerReference){expr->span, binding->id - options->global_count});
-    }
-}
-
-// atom ::= INT | FLOAT | STRING | 'true' | 'false' | IDENT | variable
-static Expr *parse_atom(Parser *parser) {
-    const Token *token = &parser->token;
-    Expr *expr = new_expr(parser, EXPR_NAME);
-    if (token->kind == TOKEN_NAME || token->kind == TOKEN_VARIABLE) {
-        resolve(parser, expr, token->symbol);
-    } else if (token->kind == TOKEN_FLOAT) {
-        expr->kind = EXPR_FLOAT;
-        expr->real = token->real;
-    } else if (token->kind == TOKEN_STRING) {
-        expr->kind = EXPR_STRING;
-        expr->string = token->string;
-    } else {
-        expr->kind = token->kind == TOKEN_INT ? EXPR_INT : EXPR_BOOL;
-        expr->integer = token->kind == TOKEN_INT ? token->integer : token->kind == TOKEN_TRUE;
-    }
-    parse_advance(parser);
-    return expr;
-}
-
-// group ::= '(' expr {',' expr} ')'
-static Expr *parse_group(Parser *parser) {
-    Span opener = parser->token.span;
-    parse_advance(parser);
-    Expr *group = parse_expr(parser);
-    if (parse_at(parser, TOKEN_COMMA)) {
-        uint32_t mark = parser->exprs.count;
-        LIST_PUSH(parser->arena, &parser->exprs, group);
-        while (parse_accept(parser, TOKEN_COMMA))
-            LIST_PUSH(parser->arena, &parser->exprs, parse_expr(parser));
-        group = new_expr(parser, EXPR_TUPLE);
-        group->span = span_join(opener, parser->token.span);
-        TAKE(parser, parser->exprs, mark, group->items);
-    }
-    parse_close(parser, TOKEN_CLOSE_PAREN, opener);
-    return group;
-}
-
-static TokenKind peek_kind(const Parser *parser) {
-    Lexer ahead = parser->lexer;
-    Token next;
-    lexer_next(&ahead, &next);
-    return next.kind;
-}
-
-// A colon after brackets may also belong to a slice around them.
-static bool at_shape_annotation(const Parser *parser) {
-    return parse_at(parser, TOKEN_COLON) && peek_kind(parser) == TOKEN_OPEN_BRACKET;
-}
-
-static Expr *finish_literal(Parser *parser, Expr *literal) {
-    if (at_shape_annotation(parser)) {
-        parse_advance(parser);
-        literal->tensor.shape = parse_literal_shape(parser);
-    }
-    return finish(parser, literal);
-}
-
-// literal ::= '[' [element {',' element}] ']' [':' shape]
-// element ::= expr | variable
-static Expr *parse_literal(Parser *parser, Expr *literal) {
-    uint32_t mark = parser->exprs.count;
-    if (!parse_at(parser, TOKEN_CLOSE_BRACKET)) {
-        do
-            LIST_PUSH(parser->arena, &parser->exprs,
-                      parse_at(parser, TOKEN_VARIABLE) ? parse_atom(parser) : parse_expr(parser));
-        while (parse_accept(parser, TOKEN_COMMA));
-    }
-    TAKE(parser, parser->exprs, mark, literal->tensor.elements);
-    parse_close(parser, TOKEN_CLOSE_BRACKET, literal->span);
-    return finish_literal(parser, literal);
-}
-
-// axis ::= expr | [expr] ':' [expr]
-static Subscript parse_axis(Parser *parser) {
-    Subscript axis = {.kind = SUBSCRIPT_INDEX, .span = parser->token.span};
-    if (!parse_at(parser, TOKEN_COLON))
-        axis.start = parse_expr(parser);
-    if (parse_accept(parser, TOKEN_COLON)) {
-        if (!parse_at(parser, TOKEN_COMMA) && !parse_at(parser, TOKEN_CLOSE_BRACKET))
-            axis.end = parse_expr(parser);
-        axis.kind = axis.start || axis.end ? SUBSCRIPT_SLICE : SUBSCRIPT_WHOLE;
-    }
-    axis.span = parse_span_since(parser, axis.span.start);
-    return axis;
-}
-
-bool parser_brackets_slice(const Expr *brackets) {
-    LIST_EACH (axis, brackets->subscript.axes)
-        if (axis->kind != SUBSCRIPT_INDEX)
-            return true;
+    bool is_definition = options->interactive && row->count == (missing.keyword.end != 0);
+    if (parse_at(parser, TOKEN_END) && (allows_library || is_definition))
+        return true;
+    if (missing.keyword.end)
+        report_missing_in(parser, &missing);
+    if (row->count || (parser->tree->import_lines.end && parse_at(parser, TOKEN_END)))
+        join_row(parser);
     return false;
 }
 
-void parser_brackets_to_literal(Arena *arena, Expr *brackets) {
-    Expr literal = {.kind = EXPR_TENSOR, .span = brackets->span};
-    LIST_EACH (axis, brackets->subscript.axes)
-        LIST_PUSH(arena, &literal.tensor.elements, axis->start);
-    *brackets = literal;
-}
-
-// brackets ::= literal | '[' axis {',' axis} ']'
-static Expr *parse_brackets(Parser *parser, bool touches) {
-    Expr *brackets = new_expr(parser, EXPR_TENSOR);
-    parse_advance(parser);
-    if (!touches || parse_at(parser, TOKEN_CLOSE_BRACKET) || parse_at(parser, TOKEN_OPEN_BRACKET) ||
-        parse_at(parser, TOKEN_FLOAT))
-        return parse_literal(parser, brackets);
-    uint32_t mark = parser->axes.count;
-    do
-        LIST_PUSH(parser->arena, &parser->axes, parse_axis(parser));
-    while (parse_accept(parser, TOKEN_COMMA));
-    brackets->kind = EXPR_SUBSCRIPT;
-    TAKE(parser, parser->axes, mark, brackets->subscript.axes);
-    parse_close(parser, TOKEN_CLOSE_BRACKET, brackets->span);
-    if (at_shape_annotation(parser) && !parser_brackets_slice(brackets)) {
-        parser_brackets_to_literal(parser->arena, brackets);
-        return finish_literal(parser, brackets);
-    }
-    parse_wrap(parser);
-    return finish(parser, brackets);
-}
-
-static bool at_piece(const Parser *parser) {
-    TokenKind kind = parser->token.kind;
-    return kind == TOKEN_NAME || kind == TOKEN_INT || kind == TOKEN_FLOAT || kind == TOKEN_STRING ||
-           kind == TOKEN_TRUE || kind == TOKEN_FALSE || kind == TOKEN_OPEN_PAREN ||
-           kind == TOKEN_OPEN_BRACKET;
-}
-
-static Expr *missing_expr(Parser *parser) {
-    TokenKind found = parser->token.kind;
-    Text before = lexer_text_at(parser->lexer.text, parser->previous);
-    Expr *missing = new_expr(parser, EXPR_ERROR);
-    Diagnostic *error = parse_expected(parser, "an expression");
-    if (found == TOKEN_VARIABLE)
-        parse_hint(parser, error, "a string takes double quotes; `'n` belongs in a type");
-    else if (found == TOKEN_ASSIGN)
-        parse_hint(parser, error, "a name is bound by `let x = value in …`, and equality is `==`");
-    else if (found == TOKEN_COMMA)
-        parse_hint(parser, error, "a tuple needs parentheses: `(a, b)`");
-    else if (text_equal(before, text_of(",")))
-        parse_hint(parser, error, "the last item has no comma after it");
-    else if (text_equal(before, text_of("in")))
-        parse_hint(parser, error, "after the last `in` comes the result");
-    return missing;
-}
-
-// piece ::= atom | group | brackets
-static Expr *parse_piece(Parser *parser, bool touches) {
-    if (parse_at(parser, TOKEN_OPEN_PAREN))
-        return parse_group(parser);
-    if (parse_at(parser, TOKEN_OPEN_BRACKET))
-        return parse_brackets(parser, touches);
-    return at_piece(parser) ? parse_atom(parser) : missing_expr(parser);
-}
-
-static Expr *finish_run(Parser *parser, ExprKind kind, Expr *first, uint32_t start, uint32_t mark) {
-    if (parser->links.count == mark)
-        return first;
-    Expr *run = new_expr(parser, kind);
-    run->span = parse_span_since(parser, start);
-    run->run.first = first;
-    TAKE(parser, parser->links, mark, run->run.links);
-    return run;
-}
-
-static uint32_t larger(uint32_t a, uint32_t b) {
-    return a > b ? a : b;
-}
-
-// application ::= piece {piece}
-static Expr *parse_application(Parser *parser) {
-    uint32_t start = parser->token.span.start, mark = parser->links.count;
-    uint32_t deepest = parser->deepest;
-    parser->deepest = parser->depth;
-    Expr *first = parse_piece(parser, false);
-    while (at_piece(parser)) {
-        Link link = {.span = parser->token.span,
-                     .parenthesised = parse_at(parser, TOKEN_OPEN_PAREN)};
-        link.touches = (link.parenthesised || parse_at(parser, TOKEN_OPEN_BRACKET)) &&
-                       link.span.start == parser->previous.end;
-        if (!link.touches) {
-            deepest = larger(deepest, parser->deepest);
-            parser->deepest = parser->depth;
-        }
-        link.starts_line = parser->token.starts_line;
-        if (link.starts_line && parser->line_end.end == 0)
-            parser->line_end = parser->previous;
-        link.operand = parse_piece(parser, link.touches);
-        link.span = parse_span_since(parser, link.span.start);
-        LIST_PUSH(parser->arena, &parser->links, link);
-    }
-    parser->deepest = larger(deepest, parser->deepest);
-    return finish_run(parser, EXPR_APPLY, first, start, mark);
-}
-
-static bool at_keyword_form(const Parser *parser) {
-    return parse_at(parser, TOKEN_LET) || parse_at(parser, TOKEN_LETREC) ||
-           parse_at(parser, TOKEN_IF) || parse_at(parser, TOKEN_FN);
-}
-
-// operand ::= ('-' | '!') operand | application | let | if | fn
-static Expr *parse_operand(Parser *parser) {
-    if (at_keyword_form(parser))
-        return parse_expr(parser);
-    bool negates = parse_at_operator(parser, OPERATOR_SUBTRACT);
-    if (!negates && !parse_at_operator(parser, OPERATOR_NOT))
-        return parse_application(parser);
-    Expr *unary = new_expr(parser, EXPR_UNARY);
-    unary->unary.op = negates ? OPERATOR_NEGATE : OPERATOR_NOT;
-    parse_advance(parser);
-    parse_enter(parser);
-    unary->unary.operand = parse_operand(parser);
-    parse_leave(parser);
-    return finish(parser, unary);
-}
-
-// 0 if the token is not a binary operator.
-static int precedence(const Token *token) {
-    static const uint8_t levels[OPERATOR_NOT + 1] = {
-        [OPERATOR_OR] = 1,         [OPERATOR_AND] = 2,           [OPERATOR_EQUAL] = 3,
-        [OPERATOR_NOT_EQUAL] = 3,  [OPERATOR_LESS] = 4,          [OPERATOR_GREATER] = 4,
-        [OPERATOR_LESS_EQUAL] = 4, [OPERATOR_GREATER_EQUAL] = 4, [OPERATOR_ADD] = 5,
-        [OPERATOR_SUBTRACT] = 5,   [OPERATOR_MULTIPLY] = 6,      [OPERATOR_DIVIDE] = 6,
-        [OPERATOR_MODULO] = 6,
-    };
-    return token->kind == TOKEN_OPERATOR ? levels[token->op] : 0;
-}
-
-// binary ::= operand {OPERATOR operand}, with the operators that bind tighter than `above`
-static Expr *parse_binary(Parser *parser, int above) {
-    uint32_t start = parser->token.span.start, mark = parser->links.count;
-    Expr *first = parse_operand(parser);
-    for (int level; (level = precedence(&parser->token)) > above;) {
-        Link link = {.op = parser->token.op};
-        parse_advance(parser);
-        link.operand = parse_binary(parser, level);
-        link.span = parse_span_since(parser, start);
-        LIST_PUSH(parser->arena, &parser->links, link);
-    }
-    return finish_run(parser, EXPR_BINARY, first, start, mark);
-}
-
-static void missing_arrow(Parser *parser) {
-    bool more = parse_at(parser, TOKEN_NAME) || parse_at(parser, TOKEN_COMMA) ||
-                parse_at(parser, TOKEN_OPEN_PAREN);
-    parse_hint(parser, parse_expected(parser, "`->`"),
-               more ? "a function has one parameter: write `fn x -> fn y -> …` or `fn (x, y) -> …`"
-                    : "a function is written `fn x -> body`");
-}
-
-// fn ::= 'fn' pattern '->' expr
-static Expr *parse_fn(Parser *parser) {
-    uint32_t mark = parser->declarations.count;
-    Expr *fn = new_expr(parser, EXPR_FN);
-    parse_advance(parser);
-    fn->fn.parameter = parse_pattern(parser, COMPILER_BINDING_PARAMETER);
-    if (!parse_accept(parser, TOKEN_ARROW))
-        missing_arrow(parser);
-    parse_open_scope(parser, mark);
-    fn->fn.body = parse_expr(parser);
-    parse_close_scope(parser, mark);
-    return finish(parser, fn);
-}
-
-static void missing_equals(Parser *parser, const Pattern *pattern) {
-    Text name = pattern->kind == PATTERN_NAME ? pattern->binding->name : text_of("f");
-    name = name.size > MAX_QUOTED ? text_of("f") : name;
-    TokenKind found = parser->token.kind;
-    Diagnostic *error = parse_expected(parser, "`=`");
-    if (!error)
-        return;
-    if (found == TOKEN_NAME && text_equal(name, text_of("rec")))
-        parse_hint(parser, error, "`letrec` is one word: write `letrec f = fn x -> … in …`");
-    else if (found == TOKEN_COMMA)
-        parse_hint(parser, error, "a tuple pattern needs parentheses: `let (a, b) = …`");
-    else if (found == TOKEN_NAME || found == TOKEN_OPEN_PAREN)
-        parse_hint(parser, error,
-                   arena_format(parser->arena, "parameters follow `fn`: write `%.*s = fn x -> …`",
-                                TEXT_ARG(name)));
-}
-
-static void missing_in(Parser *parser, Span keyword) {
-    Diagnostics *diagnostics = parser->context->diagnostics;
-    TokenKind found = parser->token.kind;
-    Diagnostic *error = parse_expected(parser, "`in`");
-    if (found == TOKEN_FN || found == TOKEN_IF)
-        parse_hint(parser, error, "if it is an argument, it needs parentheses");
-    else if (found == TOKEN_COMMA)
-        parse_hint(parser, error, "a tuple needs parentheses: `(a, b)`");
-    diagnostic_note(diagnostics, error, keyword, "this binding needs `in` after its value");
-    if (parser->line_end.end)
-        diagnostic_note(diagnostics, error, parser->line_end,
-                        "a new line does not end the value; perhaps `in` belongs after this");
-}
-
-static void check_recursive(Parser *parser, const Expr *let) {
-    const char *hint = "use `let` for anything else";
-    if (let->let.pattern->kind != PATTERN_NAME)
-        parse_hint(parser,
-                   parse_fail(parser, "invalid-letrec", let->let.pattern->span,
-                              "letrec binds a single name"),
-                   hint);
-    else if (let->let.value->kind != EXPR_FN)
-        parse_hint(parser,
-                   parse_fail(parser, "invalid-letrec", let->let.value->span,
-                              "The value of a letrec must be a function, written with `fn`"),
-                   hint);
-}
-
-// Whether a binding without `in` is all that an interactive source holds.
-static bool ends_definition(Parser *parser, bool is_first) {
-    if (!parser->context->options->interactive || !is_first || parser->failed)
-        return false;
-    if (parse_at(parser, TOKEN_SEMICOLON) && peek_kind(parser) == TOKEN_END)
-        parse_advance(parser);
-    return parse_at(parser, TOKEN_END);
-}
-
 static void make_globals(Parser *parser, uint32_t mark) {
+    uint32_t slot = parser->context->options->global_count + parser->tree->imported.count;
     for (uint32_t i = mark; i < parser->declarations.count; i++) {
-        Binding *binding = parser->declarations.items[i].binding;
-        binding->is_global = true;
-        binding->global_slot = parser->context->options->global_count + i - mark;
+        parser->declarations.items[i].binding->is_global = true;
+        parser->declarations.items[i].binding->global_slot = slot++;
     }
 }
 
-// let ::= ('let' | 'letrec') pattern '=' expr 'in' expr, up to its body. False if it has none.
-static bool parse_let_head(Parser *parser, Expr *let) {
-    uint32_t mark = parser->declarations.count;
-    bool is_first = parser->previous.end == 0;
-    bool recursive = let->let.recursive = parse_at(parser, TOKEN_LETREC);
-    parse_advance(parser);
-    let->let.pattern =
-        parse_pattern(parser, recursive ? COMPILER_BINDING_LETREC : COMPILER_BINDING_LET);
-    if (!parse_accept(parser, TOKEN_ASSIGN))
-        missing_equals(parser, let->let.pattern);
-    if (recursive)
-        parse_open_scope(parser, mark);
-    parser->line_end = (Span){0};
-    let->let.value = parse_expr(parser);
-    for (uint32_t i = mark; i < parser->declarations.count; i++)
-        parser->declarations.items[i].binding->definition =
-            parse_span_since(parser, let->span.start);
-    bool is_definition = ends_definition(parser, is_first);
-    if (is_definition)
-        make_globals(parser, mark);
-    else if (!parse_accept(parser, TOKEN_IN))
-        missing_in(parser, let->span);
-    if (recursive)
-        check_recursive(parser, let);
-    else
-        parse_open_scope(parser, mark);
-    parser->line_end = (Span){0};
-    return !is_definition;
-}
-
-// if ::= 'if' expr 'then' expr 'else' expr, up to its last expression
-static void parse_if_head(Parser *parser, Expr *branch) {
-    parse_advance(parser);
-    branch->branch.condition = parse_expr(parser);
-    if (!parse_accept(parser, TOKEN_THEN)) {
-        const char *hint =
-            parse_at(parser, TOKEN_ASSIGN) ? "equality is `==`" : "write `if a then x else y`";
-        parse_hint(parser, parse_expected(parser, "`then`"), hint);
-    }
-    branch->branch.then = parse_expr(parser);
-    if (!parse_accept(parser, TOKEN_ELSE))
-        diagnostic_note(parser->context->diagnostics, parse_expected(parser, "`else`"),
-                        branch->span, "an `if` gives a value, so it needs both branches");
-}
-
-// expr ::= let | if | fn | binary
-static Expr *parse_chain(Parser *parser) {
-    uint32_t mark = parser->declarations.count, heads = parser->exprs.count;
-    Expr *first = NULL, **last = &first;
-    for (bool more = true; more;) {
-        if (parse_at(parser, TOKEN_LET) || parse_at(parser, TOKEN_LETREC)) {
-            LIST_PUSH(parser->arena, &parser->exprs, *last = new_expr(parser, EXPR_LET));
-            more = parse_let_head(parser, *last);
-            last = &(*last)->let.body;
-        } else if (parse_at(parser, TOKEN_IF)) {
-            LIST_PUSH(parser->arena, &parser->exprs, *last = new_expr(parser, EXPR_IF));
-            parse_if_head(parser, *last);
-            last = &(*last)->branch.otherwise;
-        } else {
-            *last = parse_at(parser, TOKEN_FN) ? parse_fn(parser) : parse_binary(parser, 0);
-            more = false;
-        }
-    }
-    // To follow a long chain again would be to wait for memory at every link.
-    while (parser->exprs.count > heads)
-        finish(parser, parser->exprs.items[--parser->exprs.count]);
-    parse_close_scope(parser, mark);
-    return first;
-}
-
-static void declare_globals(Parser *parser) {
+// source ::= {import} ({expr [';']} | {('let' | 'letrec') pattern '=' expr ['in']})
+static void read_source(Parser *parser) {
     const CompilerOptions *options = parser->context->options;
-    for (uint32_t slot = 0; slot < options->global_count && !context_exhausted(parser->context);
-         slot++) {
-        Symbol *symbol = symbols_intern(&parser->symbols, options->globals[slot].name);
-        Binding *binding = parse_declare(parser, symbol, (Span){0});
-        binding->is_global = true;
-        binding->global_slot = slot;
+    SyntaxTree *tree = parser->tree;
+    parse_start(parser, &parser->compilation->source);
+    parser->at.is_own = true;
+    parser->at.globals = options->global_count;
+    parse_imports(parser);
+    uint32_t mark = parser->declarations.count;
+    tree->is_definition = read_row(parser);
+    if (tree->is_definition) {
+        parser->compilation->is_library = (tree->expressions.count || tree->import_lines.end) &&
+                                          (options->allow_library || options->syntax_only);
+        if (options->interactive)
+            make_globals(parser, mark);
     }
-    parse_open_scope(parser, 0);
+    parse_close_scope(parser, mark);
+    if (tree->expressions.count)
+        parse_accept(parser, TOKEN_SEMICOLON);
+    while (!parse_at(parser, TOKEN_END)) {
+        LIST_PUSH(parser->arena, &tree->expressions, parse_chain(parser));
+        parse_accept(parser, TOKEN_SEMICOLON);
+    }
+    parse_close_scope(parser, 0);
 }
 
-// program ::= {expr [';']}
+// The text is no part of any file, so its error points nowhere.
+static void read_expected_type(Parser *parser, Text text) {
+    Compilation *compilation = parser->compilation;
+    Diagnostics *diagnostics = parser->context->diagnostics;
+    const Source *source = source_append(&compilation->source, &compilation->arena,
+                                         arena_text(&compilation->arena, text));
+    if (!source || diagnostics->count)
+        return;
+    parse_start(parser, source);
+    parser->pattern++;
+    parser->tree->expected = parse_type(parser);
+    if (!parse_at(parser, TOKEN_END))
+        parse_expected(parser, "the end of the type");
+    if (diagnostics->count)
+        parser_blame_expected_type(diagnostics, &diagnostics->items[0]);
+}
+
+void parser_blame_expected_type(Diagnostics *diagnostics, Diagnostic *error) {
+    error->code = "invalid-expected-type";
+    error->message =
+        arena_format(diagnostics->arena, "The expected type is not valid: %s", error->message);
+    error->location = (Location){0};
+    for (uint32_t i = 0; i < error->note_count; i++)
+        error->notes[i].location = (Location){0};
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void list_builtins(const Parser *parser) {
+    Compilation *compilation = parser->compilation;
+    compilation->builtins.count = 0;
+    for (int i = 0; i < BUILTIN_COUNT; i++)
+        if (parser->builtins[i])
+            LIST_PUSH(&compilation->arena, &compilation->builtins, builtin_name((Builtin)i));
+    if (compilation->builtins.count)
+        qsort(compilation->builtins.items, compilation->builtins.count, sizeof(const char *),
+              compare_names);
+}
+
 void parser_read(Context *context, Compilation *compilation, SyntaxTree *tree) {
-    Text source = compilation->source.text;
+    *tree = (SyntaxTree){0};
     Parser parser = {
         .context = context, .arena = context->arena, .compilation = compilation, .tree = tree};
     symbols_init(&parser.symbols, context);
-    parser.lexer =
-        (Lexer){context->arena, &parser.symbols, source, (uint32_t)text_bom_size(source)};
-    declare_globals(&parser);
-    parse_advance(&parser);
-    while (!parse_at(&parser, TOKEN_END)) {
-        LIST_PUSH(context->arena, &tree->expressions, parse_chain(&parser));
-        parse_accept(&parser, TOKEN_SEMICOLON);
-    }
-    parse_close_scope(&parser, 0);
+    read_source(&parser);
+    parse_redefine_globals(&parser);
+    if (context->options->expect_type.size)
+        read_expected_type(&parser, context->options->expect_type);
+    for (uint32_t i = 0; i < tree->imported.count; i++)
+        tree->imported.items[i]->place = tree->bindings.count + i + 1;
+    list_builtins(&parser);
 }

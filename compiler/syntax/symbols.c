@@ -2,8 +2,6 @@
 
 #include "compiler/types/builtin.h"
 
-enum { FIRST_CAPACITY = 256 };
-
 static const struct {
     const char *word;
     TokenKind token;
@@ -13,42 +11,19 @@ static const struct {
     {"else", TOKEN_ELSE}, {"bool", TOKEN_NAME},   {"string", TOKEN_NAME}, {"tensor", TOKEN_NAME},
 };
 
-// Collisions are charged for, so words chosen to collide run out of budget rather than of time.
-static SymbolSlot *find_slot(Symbols *symbols, const Text *word, uint64_t hash) {
-    for (uint64_t at = hash ^ hash >> 32;; at++) {
-        SymbolSlot *slot = &symbols->slots[at & (symbols->capacity - 1)];
-        if (!slot->symbol || (slot->hash == hash && text_equal(slot->symbol->text, *word)))
-            return slot;
-        context_spend(symbols->context, 1);
-    }
-}
-
-static bool grow(Symbols *symbols) {
-    Symbols old = *symbols;
-    uint32_t capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
-    SymbolSlot *slots = ARENA_ARRAY(symbols->context->arena, SymbolSlot, capacity);
-    if (!slots)
-        return false;
-    symbols->slots = slots;
-    symbols->capacity = capacity;
-    for (uint32_t i = 0; i < old.capacity && !context_exhausted(symbols->context); i++)
-        if (old.slots[i].symbol)
-            *find_slot(symbols, &old.slots[i].symbol->text, old.slots[i].hash) = old.slots[i];
-    return true;
+static bool is_spelt(const void *symbol, const void *word) {
+    return text_equal(((const Symbol *)symbol)->text, *(const Text *)word);
 }
 
 Symbol *symbols_intern(Symbols *symbols, Text word) {
-    uint64_t hash = text_hash(word);
-    bool has_room = symbols->count < symbols->capacity / 2 || grow(symbols);
-    SymbolSlot *slot = has_room ? find_slot(symbols, &word, hash) : NULL;
-    if (slot && slot->symbol)
-        return slot->symbol;
-    Symbol *symbol = ARENA_NEW(symbols->context->arena, Symbol);
+    Context *context = symbols->context;
+    uint32_t hash = table_mix(0, text_hash(word));
+    Symbol *symbol = table_find(&symbols->table, &context->work, hash, is_spelt, &word);
+    if (symbol)
+        return symbol;
+    symbol = ARENA_NEW(context->arena, Symbol);
     *symbol = (Symbol){.text = word, .token = TOKEN_NAME};
-    if (slot) {
-        *slot = (SymbolSlot){hash, symbol};
-        symbols->count++;
-    }
+    table_add(&symbols->table, context->arena, hash, symbol);
     return symbol;
 }
 

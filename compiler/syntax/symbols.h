@@ -1,6 +1,7 @@
 // Tokens, and the table that holds each distinct word of a source once.
 #pragma once
 
+#include "base/table.h"
 #include "compiler/context.h"
 #include "compiler/syntax/ast.h"
 
@@ -25,6 +26,7 @@ typedef enum {
     TOKEN_COLON,
     TOKEN_COMMA,
     TOKEN_SEMICOLON,
+    TOKEN_DOT, // before the name of a tuple's item
     TOKEN_OPEN_PAREN,
     TOKEN_CLOSE_PAREN,
     TOKEN_OPEN_BRACKET,
@@ -38,24 +40,19 @@ typedef struct {
     TokenKind token;
     Builtin builtin;
     bool is_builtin;
-    bool reserved;    // a name that no program can bind
-    Binding *binding; // what it means where the parser is
-    uint32_t pattern; // the last pattern that bound it
+    bool reserved;       // a name that no program can bind
+    Binding *binding;    // what it means where the parser is
+    uint32_t pattern;    // the number of the last pattern that bound it
+    Binding *in_pattern; // what that pattern bound it to
+    uint32_t tuple;      // for finding a name that a tuple has twice
     // Of a word that starts with a quote: its latest first mention as a type and as a size.
     Annotation *as_type, *as_size;
 } Symbol;
 
-// The hash is here so that passing over a slot does not fetch its symbol from memory.
-typedef struct {
-    uint64_t hash;
-    Symbol *symbol;
-} SymbolSlot;
-
 // In the context's arena. The words borrow their text.
 typedef struct {
     Context *context;
-    SymbolSlot *slots;
-    uint32_t count, capacity;
+    Table table;
 } Symbols;
 
 // Starts with the keywords and the builtins.

@@ -23,10 +23,14 @@ static bool is_subscript(Checker *checker, Expr *brackets, Expr *before) {
         return true;
     bool is_literal = names_function(checker, before);
     LIST_EACH (axis, brackets->subscript.axes)
-        is_literal = is_literal || type_is(check_expr(checker, axis->start), TYPE_FLOAT);
+        is_literal = is_literal || default_is_real(check_expr(checker, axis->start));
     if (is_literal)
         parser_brackets_to_literal(checker->arena, brackets);
     return !is_literal;
+}
+
+static bool is_loose_item(const Expr *piece) {
+    return piece->kind == EXPR_ITEM && !piece->item.tuple;
 }
 
 // One piece for `function` applied to the pieces from `first` to just before `end`.
@@ -44,16 +48,17 @@ static Link join_call(Checker *checker, Link function, const Link *first, const 
     return function;
 }
 
-// Starts a run of touching pieces. Its last subscript takes in everything before it.
+// Starts a run of touching pieces. Its last subscript or item takes in everything before it.
 static Link read_touching(Checker *checker, Pieces *pieces, Link piece) {
     Expr *before = piece.operand;
     const Link *link = pieces->next;
     for (; link < pieces->end && link->touches && context_spend(checker->context, 1);
          before = link++->operand) {
-        if (!is_subscript(checker, link->operand, before))
+        bool is_item = is_loose_item(link->operand);
+        if (!is_item && !is_subscript(checker, link->operand, before))
             continue;
         piece = join_call(checker, piece, pieces->next, link);
-        link->operand->subscript.tensor = piece.operand;
+        *(is_item ? &link->operand->item.tuple : &link->operand->subscript.tensor) = piece.operand;
         piece.operand = link->operand;
         piece.span = piece.operand->span = span_join(piece.span, link->span);
         pieces->next = link + 1;
@@ -80,15 +85,25 @@ static Link read_argument(Checker *checker, Pieces *pieces, bool wants_function)
     return join_call(checker, piece, &operands, &operands + 1);
 }
 
+// Whether a tuple after a builtin is one operand, as in `sum((a, b))`, and not a list of them.
+static bool is_one_operand(Builtin builtin, const Expr *tuple) {
+    if (tuple->labels || builtin == BUILTIN_PRINT)
+        return true;
+    const Expr *last = tuple->items.items[tuple->items.count - 1];
+    return tuple->is_grouped && builtin_usage(builtin).least == 1 && last->kind != EXPR_INT &&
+           builtin != BUILTIN_TRANSPOSE;
+}
+
 // Gives a builtin its operands. False if they are one value that the builtin must take apart.
 static bool attach_operands(Checker *checker, Expr *builtin, const Link *argument) {
     BuiltinUsage usage = builtin_usage(builtin->builtin.id);
     Expr *operands = argument->operand;
-    if (operands->kind == EXPR_TUPLE)
+    if (operands->kind == EXPR_TUPLE && !is_one_operand(builtin->builtin.id, operands))
         builtin->builtin.operands = operands->items;
     else if (usage.least > 1 && usage.is_value &&
              (operands->kind == EXPR_NAME || operands->kind == EXPR_APPLY ||
-              operands->kind == EXPR_IF || operands->kind == EXPR_LET))
+              operands->kind == EXPR_ITEM || operands->kind == EXPR_IF ||
+              operands->kind == EXPR_LET))
         return false;
     else
         LIST_PUSH(checker->arena, &builtin->builtin.operands, operands);
@@ -104,7 +119,7 @@ static bool is_spelt_as_builtin(Text name) {
 
 static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *callee,
                                    Span callee_span, const Link *argument) {
-    Text written = lexer_text_at(checker->source, callee_span);
+    Text written = report_text(checker, callee_span);
     bool is_literal = argument->operand->kind == EXPR_TENSOR;
     bool is_number = callee->kind == TYPE_INT || callee->kind == TYPE_FLOAT;
     if (argument->parenthesised && is_spelt_as_builtin(written))
@@ -130,7 +145,7 @@ static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *ca
 }
 
 static Diagnostic *report_not_function(Checker *checker, Span span, Type *callee) {
-    export_forget_names(checker);
+    names_forget(checker);
     return report(checker, "not-a-function", span, "Cannot unify %s with a function",
                   report_type(checker, callee));
 }
@@ -152,12 +167,12 @@ static void explain_argument(Checker *checker, Diagnostic *error, const Type *ca
                              const Link *argument, const Pieces *pieces) {
     Type *parameter = type_item(callee, 0), *type = argument->operand->type;
     bool more = pieces->next < pieces->end;
-    if (type_is(type, TYPE_TUPLE) && parameter->kind != TYPE_TUPLE &&
-        type_is(callee->items[1], TYPE_FUNCTION))
+    bool wants_tuple = parameter->kind == TYPE_TUPLE && parameter != type_resolve(type);
+    if (type_is(type, TYPE_TUPLE) && !wants_tuple && type_is(callee->items[1], TYPE_FUNCTION))
         REPORT_HINT(
             checker, error,
             "this function takes its arguments one at a time: write `f a b`, not `f(a, b)`");
-    else if (parameter->kind == TYPE_TUPLE && !type_is(type, TYPE_TUPLE) && more)
+    else if (wants_tuple && !type_is(type, TYPE_TUPLE) && more)
         REPORT_HINT(checker, error, "this function takes one tuple: write `f(a, b)`, not `f a b`");
 }
 
@@ -181,10 +196,12 @@ static Type *check_argument(Checker *checker, Type *callee, Span callee_span, co
             check_expr(checker, argument->operand);
         return checker->error;
     }
+    uint32_t failed_uses = checker->failed_uses, errors = report_count(checker);
     Diagnostic *error = check_against(checker, argument->operand, callee->items[0]);
-    if (!error)
+    if (!error && checker->failed_uses == failed_uses)
         return callee->items[1];
-    explain_argument(checker, error, callee, argument, pieces);
+    explain_argument(checker, error ? error : report_only_since(checker, errors), callee, argument,
+                     pieces);
     return checker->error;
 }
 
@@ -219,7 +236,7 @@ static Link read_callee(Checker *checker, const Expr *run, Pieces *pieces, Link 
         checker, pieces, (Link){.operand = first, .span = {run->span.start, first->span.end}});
     if (!check_is_builtin_name(callee.operand) || pieces->next == pieces->end)
         return callee;
-    Link argument = read_argument(checker, pieces, builtin_form(first->builtin.id) == FORM_GRAD);
+    Link argument = read_argument(checker, pieces, builtin_is_derivative(first->builtin.id));
     if (!attach_operands(checker, first, &argument)) {
         *unread = argument;
         return callee;

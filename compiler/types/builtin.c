@@ -56,6 +56,7 @@ BuiltinUsage builtin_usage(Builtin builtin) {
     case FORM_RESHAPE:
     case FORM_RANDOM:
     case FORM_BUILD:
+    case FORM_ASSERT:
     case FORM_TRY: return (BuiltinUsage){2, 2, false, operands};
     case FORM_BROADCAST:
     case FORM_SCAN: return (BuiltinUsage){3, 3, false, operands};
@@ -66,6 +67,10 @@ BuiltinUsage builtin_usage(Builtin builtin) {
     case FORM_FILL: return (BuiltinUsage){1, 1, false, operands};
     }
     return (BuiltinUsage){0};
+}
+
+bool builtin_is_derivative(Builtin builtin) {
+    return builtin_form(builtin) >= FORM_GRAD && builtin_form(builtin) <= FORM_HESSIAN;
 }
 
 bool builtin_is_reserved(Builtin builtin) {

@@ -45,6 +45,7 @@ typedef enum {
     FORM_STOP_GRADIENT,
     FORM_TRY,
     FORM_PRINT,
+    FORM_ASSERT,
 } BuiltinForm;
 
 enum {
@@ -57,6 +58,9 @@ const char *builtin_name(Builtin builtin);
 BuiltinForm builtin_form(Builtin builtin);
 // Whether its name is a keyword, which no program can bind.
 bool builtin_is_reserved(Builtin builtin);
+
+// Whether it is `grad`, or another that makes a function from a function.
+bool builtin_is_derivative(Builtin builtin);
 
 // How a builtin is written.
 typedef struct {

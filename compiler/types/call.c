@@ -1,6 +1,4 @@
 // Calls of builtins.
-#include <inttypes.h>
-
 #include "compiler/types/checker.h"
 
 static Expr *operand_of(const Expr *call, uint32_t index) {
@@ -31,7 +29,7 @@ static Type *constrain_two(Checker *checker, const Expr *call, Rule *rule) {
     return constrain(checker, call, rule, operand_of(call, 0), operand_of(call, 1), NULL);
 }
 
-static void check_operand(Checker *checker, const Expr *call, Expr *operand, Type *expected) {
+void check_operand(Checker *checker, const Expr *call, Expr *operand, Type *expected) {
     Diagnostic *error = check_against(checker, operand, expected);
     if (error && error->note_count == 0)
         report_usage(checker, error, call->builtin.id);
@@ -40,7 +38,7 @@ static void check_operand(Checker *checker, const Expr *call, Expr *operand, Typ
 static void check_conversion(Checker *checker, const Expr *call, Type *from, Type *to) {
     Expr *operand = operand_of(call, 0);
     if (type_is(check_expr(checker, operand), to->kind)) {
-        checker->mismatch = (Mismatch){MISMATCH_TYPE, type_resolve(operand->type), from};
+        checker->mismatch = (Mismatch){MISMATCH_TYPE, type_resolve(operand->type), from, NULL};
         Diagnostic *error = report_mismatch(checker, operand->span);
         if (!report_default(checker, error, operand->type, from))
             REPORT_HINT(checker, error, "this needs no conversion");
@@ -74,8 +72,13 @@ static bool take_axis(Checker *checker, Expr *call) {
 }
 
 static Type *check_reduce(Checker *checker, Expr *call) {
+    Builtin id = call->builtin.id;
+    if (call->builtin.operands.count == 1 && builtin_form(id) == FORM_ARG_REDUCE)
+        return constrain_one(checker, call, rule_vectors, checker->integer);
     if (call->builtin.operands.count == 1)
-        return constrain_one(checker, call, rule_any_tensor, checker->real);
+        return constrain_one(checker, call,
+                             id == BUILTIN_SUM || id == BUILTIN_NORM ? rule_total : rule_any_tensor,
+                             checker->real);
     return take_axis(checker, call) ? constrain_one(checker, call, rule_reduce_axis, NULL)
                                     : checker->error;
 }
@@ -86,8 +89,7 @@ static Type *check_size(Checker *checker, Expr *call) {
     return checker->integer;
 }
 
-// Puts a shape's sizes in its place among the operands, and returns a tensor of that shape.
-static Type *spread_shape(Checker *checker, Expr *call, uint32_t index) {
+Type *check_shape_operand(Checker *checker, Expr *call, uint32_t index) {
     ExprList written = call->builtin.operands, operands = {0};
     Type *tensor = checker->error;
     for (uint32_t i = 0; i < written.count; i++) {
@@ -103,95 +105,136 @@ static Type *spread_shape(Checker *checker, Expr *call, uint32_t index) {
 static Type *check_reshape(Checker *checker, Expr *call) {
     Expr *tensor = operand_of(call, 0);
     check_expr(checker, tensor);
-    return constrain(checker, call, rule_reshape, tensor, NULL, spread_shape(checker, call, 1));
+    return constrain(checker, call, rule_reshape, tensor, NULL,
+                     check_shape_operand(checker, call, 1));
 }
 
-static Type *check_build(Checker *checker, Expr *call) {
-    Expr *function = operand_of(call, 1);
-    Type *tensor = spread_shape(checker, call, 0), *indices[SHAPE_MAX_RANK];
-    if (tensor->kind == TYPE_FLOAT) {
-        report_usage(checker,
-                     report(checker, "invalid-shape", call->span,
-                            "build requires a shape with at least one axis"),
-                     BUILTIN_BUILD);
-        tensor = checker->error;
+static Type *check_cumsum(Checker *checker, Expr *call) {
+    bool has_axis = call->builtin.operands.count == 2;
+    call->builtin.axis = 0;
+    if (has_axis && !take_axis(checker, call))
+        return checker->error;
+    return constrain_one(checker, call, has_axis ? rule_along_axis : rule_vectors,
+                         check_expr(checker, operand_of(call, 0)));
+}
+
+static Type *check_concat(Checker *checker, Expr *call) {
+    call->builtin.axis = 0;
+    if (call->builtin.operands.count == 3 && !take_axis(checker, call))
+        return checker->error;
+    return constrain_two(checker, call, rule_concat);
+}
+
+// Copies `[1, 0, 2]` to the call's `order`. False unless it lists each axis once.
+static bool read_order(Expr *call, const Expr *order) {
+    uint32_t rank = order->kind == EXPR_TENSOR && !order->tensor.shape
+                        ? order->tensor.elements.count
+                        : 0,
+             seen = 0;
+    if (rank == 0 || rank > SHAPE_MAX_RANK)
+        return false;
+    for (uint32_t i = 0; i < rank; i++) {
+        const Expr *axis = order->tensor.elements.items[i];
+        if (axis->kind != EXPR_INT || axis->integer >= rank)
+            return false;
+        call->builtin.order[i] = (uint8_t)axis->integer;
+        seen |= 1U << axis->integer;
     }
-    for (uint32_t axis = 0; axis < tensor->count; axis++)
-        indices[axis] = checker->integer;
-    Type *index =
-        tensor->count ? type_compound(checker, TYPE_TUPLE, indices, tensor->count) : tensor;
-    check_operand(checker, call, function, type_function(checker, index, checker->real));
-    return tensor;
+    return seen == (1U << rank) - 1;
 }
 
-static Type *check_map(Checker *checker, const Expr *call) {
-    check_operand(checker, call, operand_of(call, 0),
-                  type_function(checker, checker->real, checker->real));
-    Expr *tensor = operand_of(call, 1);
-    return constrain(checker, call, rule_any_tensor, tensor, NULL, check_expr(checker, tensor));
-}
-
-// Checks the function of a `fold` or a `scan`.
-static void check_step(Checker *checker, const Expr *call, Type *result) {
-    const Expr *start = operand_of(call, 1);
-    Type *parameter = type_pair(checker, checker->integer, start->type);
-    uint32_t errors = report_count(checker);
-    Diagnostic *misfit =
-        check_against(checker, operand_of(call, 2), type_function(checker, parameter, result));
-    // An int that turns up in the body, where a float was meant, has likely come from the state.
-    Diagnostic *error =
-        misfit || !report_mixes_numbers(checker) ? misfit : report_only_since(checker, errors);
-    if (!error)
-        return;
-    REPORT_NOTE(checker, error, start->span,
-                "the function gets an int index and then the state, which starts as %s",
-                report_type(checker, start->type));
-    report_usage(checker, misfit, call->builtin.id);
-}
-
-static Type *check_fold(Checker *checker, const Expr *call) {
-    check_operand(checker, call, operand_of(call, 0), checker->integer);
-    Type *state = check_expr(checker, operand_of(call, 1));
-    check_step(checker, call, state);
-    return state;
-}
-
-static Type *check_scan(Checker *checker, const Expr *call) {
-    Type *steps = size_check(checker, operand_of(call, 0));
-    Type *state = check_expr(checker, operand_of(call, 1)), *output = type_variable(checker);
-    check_step(checker, call, type_pair(checker, state, output));
-    Constraint stack = {.rule = rule_stack,
-                        .name = "scan",
-                        .expr = call,
-                        .span = call->span,
-                        .operands = {output, steps},
-                        .spans = {operand_of(call, 2)->span}};
-    return type_pair(checker, state, wait_constrain(checker, &stack));
-}
-
-static Type *check_grad(Checker *checker, const Expr *call) {
-    Expr *function = operand_of(call, 0);
-    const char *name = builtin_name(call->builtin.id);
-    Type *parameter = type_variable(checker);
-    unify_mark(checker, parameter, TYPE_MARK_REAL);
-    Diagnostic *error =
-        check_against(checker, function, type_function(checker, parameter, checker->real));
-    if (error) {
-        REPORT_HINT(
-            checker, error,
-            "`%s` needs a function from floats or tensors to one float; `sum` or `mean` makes a tensor into one",
-            name);
+static Type *check_transpose(Checker *checker, Expr *call) {
+    Expr *tensor = operand_of(call, 0);
+    if (call->builtin.operands.count == 1) {
+        call->builtin.order[0] = 1;
+        call->builtin.order[1] = 0;
+        return constrain_one(checker, call, rule_transpose, NULL);
+    }
+    const Expr *order = operand_of(call, --call->builtin.operands.count);
+    check_expr(checker, tensor);
+    if (!read_order(call, order)) {
+        report(checker, "invalid-axis", order->span,
+               "An order lists each axis once, as int literals in brackets, as in `[1, 0, 2]`");
         return checker->error;
     }
-    wait_constrain(checker, &(Constraint){.rule = rule_differentiable,
-                                          .name = name,
-                                          .expr = call,
-                                          .span = call->span,
-                                          .operands = {parameter},
-                                          .spans = {function->span}});
-    bool has_value = call->builtin.id == BUILTIN_VALUE_AND_GRAD;
-    return type_function(checker, parameter,
-                         has_value ? type_pair(checker, checker->real, parameter) : parameter);
+    return wait_constrain(
+        checker, &(Constraint){.rule = rule_permute,
+                               .name = "transpose",
+                               .expr = call,
+                               .span = call->span,
+                               .operands = {tensor->type,
+                                            type_of_rank(checker, order->tensor.elements.count)},
+                               .spans = {tensor->span}});
+}
+
+// Lists the ints of an index: one, a tuple that is written out, or the items of a named pair.
+static ExprList list_indices(Checker *checker, Expr *index) {
+    ExprList indices = {0};
+    if (index->kind == EXPR_TUPLE)
+        return index->items;
+    const Type *type = type_resolve(check_expr(checker, index));
+    if (index->kind != EXPR_NAME || type->kind != TYPE_TUPLE || type->count > SHAPE_MAX_RANK) {
+        LIST_PUSH(checker->arena, &indices, index);
+        return indices;
+    }
+    for (uint32_t i = 0; i < type->count; i++) {
+        Expr *item = ARENA_NEW(checker->arena, Expr);
+        *item = (Expr){.kind = EXPR_ITEM,
+                       .span = index->span,
+                       .type = type->items[i],
+                       .item = {index, i, NULL}};
+        LIST_PUSH(checker->arena, &indices, item);
+    }
+    return indices;
+}
+
+static Type *check_update(Checker *checker, Expr *call) {
+    Expr *tensor = operand_of(call, 0), *part = operand_of(call, 2);
+    ExprList operands = {0};
+    check_expr(checker, tensor);
+    ExprList indices = list_indices(checker, operand_of(call, 1));
+    LIST_PUSH(checker->arena, &operands, tensor);
+    LIST_PUSH(checker->arena, &operands, part);
+    LIST_EACH (index, indices) {
+        check_operand(checker, call, *index, checker->integer);
+        LIST_PUSH(checker->arena, &operands, *index);
+    }
+    call->builtin.operands = operands;
+    return constrain(checker, call, rule_update, tensor, part, tensor->type);
+}
+
+static Type *check_eye(Checker *checker, const Expr *call) {
+    Type *order = size_check(checker, operand_of(call, 0));
+    return order->kind == TYPE_ERROR
+               ? order
+               : type_compound(checker, TYPE_TENSOR, (Type *[]){order, order}, 2);
+}
+
+static Type *check_try(Checker *checker, const Expr *call) {
+    Type *type = check_expr(checker, operand_of(call, 0));
+    Diagnostic *error = check_against(checker, operand_of(call, 1), type);
+    if (error)
+        REPORT_NOTE(checker, error, operand_of(call, 0)->span,
+                    "the fallback stands in for this, which is %s", report_type(checker, type));
+    return type;
+}
+
+static Type *check_print(Checker *checker, const Expr *call) {
+    checker->needs_expansion = true;
+    constrain_one(checker, call, rule_print, checker->unit);
+    return operand_of(call, 0)->type;
+}
+
+static Type *check_assert(Checker *checker, const Expr *call) {
+    Expr *message = operand_of(call, 1);
+    check_operand(checker, call, operand_of(call, 0), checker->boolean);
+    check_expr(checker, message);
+    if (message->kind != EXPR_STRING)
+        report_usage(checker,
+                     report(checker, "type-mismatch", message->span,
+                            "The message of an assert is a string literal"),
+                     call->builtin.id);
+    return checker->boolean;
 }
 
 static bool check_operand_count(Checker *checker, const Expr *call) {
@@ -199,10 +242,12 @@ static bool check_operand_count(Checker *checker, const Expr *call) {
     uint32_t count = call->builtin.operands.count;
     if (count >= usage.least && count <= usage.most)
         return true;
-    Diagnostic *error =
-        report(checker, "operand-count", call->span, "%s takes %s%d operand%s, not %u",
-               builtin_name(call->builtin.id), usage.least < usage.most ? "1 or " : "", usage.most,
-               usage.most == 1 ? "" : "s", count);
+    Diagnostic *error = report(checker, "operand-count", call->span,
+                               "%s takes %s%d operand%s, not %u", builtin_name(call->builtin.id),
+                               usage.least == usage.most ? ""
+                               : usage.least == 1        ? "1 or "
+                                                         : "2 or ",
+                               usage.most, usage.most == 1 ? "" : "s", count);
     report_usage(checker, error, call->builtin.id);
     return false;
 }
@@ -211,13 +256,9 @@ Type *check_call(Checker *checker, Expr *call) {
     if (!check_operand_count(checker, call))
         return checker->error;
     Expr *first = operand_of(call, 0);
-    if (call->builtin.id == BUILTIN_ATAN2 ||
-        (call->builtin.id >= BUILTIN_LOG1P && call->builtin.id <= BUILTIN_LGAMMA)) {
-        report(checker, "unsupported", call->span, "This builtin is not supported");
-        return checker->error;
-    }
     switch (builtin_form(call->builtin.id)) {
     case FORM_ELEMENTWISE:
+    case FORM_STOP_GRADIENT:
         return constrain_one(checker, call,
                              call->builtin.id == BUILTIN_ABS ? rule_number : rule_real, NULL);
     case FORM_POWER: {
@@ -225,15 +266,22 @@ Type *check_call(Checker *checker, Expr *call) {
         check_operand(checker, call, operand_of(call, 1), checker->real);
         return type;
     }
-    case FORM_PAIRWISE: return constrain_two(checker, call, rule_arithmetic);
+    case FORM_PAIRWISE:
+        return constrain(checker, call, rule_arithmetic, first, operand_of(call, 1),
+                         call->builtin.id == BUILTIN_ATAN2 ? type_real_variable(checker) : NULL);
     case FORM_TO_FLOAT:
         check_conversion(checker, call, checker->integer, checker->real);
         return checker->real;
     case FORM_TO_INT:
         check_conversion(checker, call, checker->real, checker->integer);
         return checker->integer;
-    case FORM_REDUCE: return check_reduce(checker, call);
-    case FORM_ARG_REDUCE: return constrain_one(checker, call, rule_vectors, NULL);
+    case FORM_PREDICATE:
+        check_operand(checker, call, first, checker->real);
+        return checker->boolean;
+    case FORM_REDUCE:
+    case FORM_ARG_REDUCE:
+    case FORM_NORM: return check_reduce(checker, call);
+    case FORM_CUMSUM: return check_cumsum(checker, call);
     case FORM_SOFTMAX:
         return constrain_one(checker, call, rule_any_tensor, check_expr(checker, first));
     case FORM_SIZE: return check_size(checker, call);
@@ -242,37 +290,34 @@ Type *check_call(Checker *checker, Expr *call) {
                                         : checker->error;
     case FORM_DOT: return constrain_two(checker, call, rule_dot);
     case FORM_OUTER: return constrain_two(checker, call, rule_vectors);
-    case FORM_CONCAT: return constrain_two(checker, call, rule_concat);
-    case FORM_TRANSPOSE: return constrain_one(checker, call, rule_transpose, NULL);
+    case FORM_CONCAT: return check_concat(checker, call);
+    case FORM_TRANSPOSE: return check_transpose(checker, call);
     case FORM_RESHAPE: return check_reshape(checker, call);
-    case FORM_FILL: return spread_shape(checker, call, 0);
+    case FORM_FILL: return check_shape_operand(checker, call, 0);
     case FORM_RANDOM:
         check_operand(checker, call, first, checker->integer);
-        return spread_shape(checker, call, 1);
-    case FORM_BUILD: return check_build(checker, call);
-    case FORM_MAP: return check_map(checker, call);
-    case FORM_FOLD: return check_fold(checker, call);
-    case FORM_SCAN: return check_scan(checker, call);
-    case FORM_GRAD: return check_grad(checker, call);
-    case FORM_PREDICATE:
-    case FORM_CONSTANT:
-    case FORM_NORM:
-    case FORM_CUMSUM:
-    case FORM_UPDATE:
-    case FORM_TAKE:
-    case FORM_SORT:
-    case FORM_EYE:
+        return check_shape_operand(checker, call, 1);
+    case FORM_UPDATE: return check_update(checker, call);
+    case FORM_TAKE: return constrain_two(checker, call, rule_take);
+    case FORM_SORT: return constrain_one(checker, call, rule_vectors, check_expr(checker, first));
+    case FORM_EYE: return check_eye(checker, call);
     case FORM_DIAGONAL:
-    case FORM_SOLVE:
     case FORM_SQUARE:
     case FORM_LOGDET:
-    case FORM_EIGH:
+    case FORM_EIGH: return constrain_one(checker, call, rule_square, NULL);
+    case FORM_SOLVE: return constrain_two(checker, call, rule_solve);
+    case FORM_BUILD:
+    case FORM_MAP:
+    case FORM_FOLD:
+    case FORM_SCAN: return check_loop(checker, call);
+    case FORM_GRAD:
     case FORM_JVP:
     case FORM_JACOBIAN:
-    case FORM_HESSIAN:
-    case FORM_STOP_GRADIENT:
-    case FORM_TRY:
-    case FORM_PRINT: report(checker, "unsupported", call->span, "This builtin is not supported");
+    case FORM_HESSIAN: return check_derivative(checker, call);
+    case FORM_TRY: return check_try(checker, call);
+    case FORM_PRINT: return check_print(checker, call);
+    case FORM_ASSERT: return check_assert(checker, call);
+    case FORM_CONSTANT: break; // the parser makes it a float
     }
     return checker->error;
 }

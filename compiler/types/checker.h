@@ -2,20 +2,23 @@
 //
 // Inference is Hindley-Milner with levels. An operation that serves several types is a Constraint:
 // its rule runs at once, and again whenever more is known of its operands, until it is settled or
-// its level ends and it takes a default. What fails to check gets the error type, which agrees
-// with everything, so each mistake is reported once.
+// its level ends and it takes a default (wait.c). A function that `let` binds keeps its unsettled
+// constraints instead, and each use gets copies of them (generic.c). What fails to check gets the
+// error type, which agrees with everything, so each mistake is reported once.
 //
 // Types are graphs of any depth, so no walk over one recurses, but for the export to a Signature.
 #pragma once
 
+#include "base/table.h"
 #include "compiler/context.h"
 #include "compiler/types/builtin.h"
 #include "compiler/types/type.h"
 
 enum {
+    RANK_MATRIX = 2,
     LEVEL_GENERIC = UINT16_MAX,
     // One for each `let` value that the parser allows, and for the program around them.
-    LEVEL_COUNT = CONTEXT_MAX_NESTING + 4,
+    LEVEL_COUNT = CONTEXT_MAX_NESTING + 6,
 };
 
 // In steps of the context's budget.
@@ -27,11 +30,15 @@ typedef struct Constraint Constraint;
 // What a constraint waits for, in the order that defaults are applied.
 typedef enum {
     WAIT_NOTHING,
+    WAIT_ELEMENT,  // what is to be stacked, which becomes a float
+    WAIT_TENSOR,   // any floats, which become a tensor of a rank that is left to WAIT_RANK
+    WAIT_ITEM,     // a tuple with names, which has no default
     WAIT_RANK,     // a tensor's rank
     WAIT_FLOAT,    // a float, unless it turns out to be a tensor
-    WAIT_OPERANDS, // two unknown operands of a tensor, which both become that tensor
+    WAIT_OPERANDS, // two unknown operands of a tensor or a tuple, which both take its type
     WAIT_NUMBER,   // an int, unless it is known not to be
     WAIT_SIZE,     // a dimension, which has no default
+    WAIT_ANYTHING, // a type that may also stay unknown
 } Wait;
 
 // Applies what is known so far. It may run many times, and must then come to the same types.
@@ -40,24 +47,75 @@ typedef Wait Rule(Checker *checker, Constraint *constraint);
 struct Constraint {
     Rule *rule;
     const char *name; // of the operator or builtin
-    const Expr *expr; // the builtin or subscript; NULL for an operator
+    const Expr *expr; // the builtin, literal, subscript or item; NULL for an operator
     Span span;
     Type *operands[2]; // the second may be NULL
     Span spans[2];
     Type *result; // NULL until a rule gives or asks for it
 
-    Type *open;        // the variable that it waits for
+    Type *open;        // the variable that it waits for; NULL for WAIT_SIZE
     uint8_t open_rank; // the default, for WAIT_RANK
     bool failed;
+    bool is_outlined; // for tuples.c
+
+    // These are set in a copy of a generic function's constraint.
+    Use *use;           // which gets the blame if it fails
+    uint32_t seniority; // from 1, in the order that the functions were defined
 
     // The rest is wait.c's own.
     bool queued, ranked;
     uint8_t watched; // for each operand and the result, a bit for it and a bit for its dimensions
     uint16_t level;
+    uint16_t floor; // the level of the innermost generic function around it, or 0
     Wait wait;
     uint32_t order;
+    uint64_t key; // its place in the order of defaults, while it is `ranked`
     Constraint *next_in_level, *next_in_queue;
 };
+
+typedef LIST(Constraint *) ConstraintList;
+typedef LIST(Type *) TypeList;
+
+// One copy of a generic function, made for the values that some uses give its variables.
+typedef struct {
+    Type **arguments;
+    Binding *bindings; // for the names of its pattern, by their ids from the scheme's `first_id`
+} SchemeCopy;
+
+// What a generic `let` leaves for its uses to settle.
+struct Scheme {
+    ConstraintList constraints;  // none of them is waiting any more
+    Type *whole;                 // a tuple of the pattern's type and every type in `constraints`
+    TypeList variables;          // the generic ones of `whole`
+    uint32_t first_id, id_count; // a range that covers the pattern's bindings
+    LIST(SchemeCopy) copies;
+};
+
+// A place that names a generic binding.
+struct Use {
+    Span span;
+    Text name;
+    Type **arguments; // what each of the scheme's variables is here
+    bool failed;
+};
+
+// A type whose dimensions must not turn out to be negative.
+typedef struct {
+    Span span;
+    Type *type;
+} Length;
+
+// Size variables of one name, in two parameters of one curried function.
+typedef struct {
+    const Annotation *first, *second;
+} Namesakes;
+
+// A variable that is about to be shown, and where its name goes.
+typedef struct {
+    Type *variable;
+    bool is_size;
+    Signature *node; // valid only until names_give returns
+} Mention;
 
 typedef struct {
     uint64_t key;
@@ -86,21 +144,29 @@ typedef enum {
 typedef struct {
     MismatchKind kind;
     Type *a, *b;
+    const Type *variable; // that could not take one of them, or NULL
 } Mismatch;
 
 struct Checker {
     Context *context;
     Arena *arena;
     SyntaxTree *tree;
-    Text source;
+    Compilation *compilation;
     bool silent; // the syntax was wrong, or the list of errors is full
+    // In a plain check, which front.c describes, an operation that could wait to see a stack, a
+    // tuple or a size variable assumes floats and numbers at once. Its first error ends it.
+    bool is_plain, plain_failed;
+    bool needs_expansion; // the tree has a form that lowering does not know
 
     Type *unit, *boolean, *integer, *real, *string, *error;
+    Type *zero;    // the TYPE_SIZE
+    Type *unnamed; // the TYPE_LABELS of a tuple without names
     uint16_t level;
+    uint16_t floor; // as in a Constraint
     uint32_t births, visits;
 
     LIST(WalkFrame) frames;
-    LIST(Type *) walked;
+    TypeList walked, met;
     LIST(TypePair) pairs;
     ExprList heads;    // of the chains being checked
     Mismatch mismatch; // why the last unification failed
@@ -111,10 +177,19 @@ struct Checker {
     uint32_t constraint_count;
     Span cause; // what brought the news, if it was not a default
 
-    // The variables that have been named, in the text of one error or binding.
-    struct {
-        uint32_t visit;
-        int64_t types, sizes;
+    Span site; // the code whose types are being unified
+    Use *use;  // of the constraint that is running, or NULL
+
+    uint32_t scheme_count, failed_uses;
+    bool has_measures; // some type is `size`
+    ExprList items;    // each `p.w` of the source, if names are to be listed
+    LIST(Length) lengths;
+    LIST(Namesakes) namesakes;
+
+    struct { // names.c's own
+        Table table;
+        uint32_t epoch, position, spare[2];
+        LIST(Mention) mentions;
     } names;
     Buffer text;
 };
@@ -127,6 +202,16 @@ Type *type_variable(Checker *checker);
 Type *type_size(Checker *checker, int64_t size);
 // Copies the items. A tensor without dimensions is a float, and a tuple of one item is that item.
 Type *type_compound(Checker *checker, TypeKind kind, Type *const *items, uint32_t count);
+// `naming` is a TYPE_LABELS or a variable, or NULL for no names.
+Type *type_tuple(Checker *checker, Type *const *items, uint32_t count, Type *naming);
+// NULL if `labels` is.
+Type *type_labels(Checker *checker, const Label *labels, uint32_t count);
+// A tuple's TYPE_LABELS, or the variable that stands for them.
+Type *type_naming(const Checker *checker, const Type *tuple);
+// A new type like `model`, whose parts the caller then replaces before it calls type_tighten.
+Type *type_duplicate(Checker *checker, const Type *model);
+// A variable for something that is made of floats.
+Type *type_real_variable(Checker *checker);
 Type *type_function(Checker *checker, Type *parameter, Type *result);
 Type *type_pair(Checker *checker, Type *first, Type *second);
 // A tensor whose dimensions are new variables.
@@ -134,11 +219,14 @@ Type *type_of_rank(Checker *checker, uint32_t rank);
 // Lists in `walked`, once each and items first, the parts that may hold a variable of at least
 // this level or at least this birth. False, with nothing listed, if the context is exhausted.
 bool type_walk(Checker *checker, Type *root, uint32_t level, uint32_t birth);
+// The same, but it leaves out what has been listed since `visits` last changed.
+bool type_walk_on(Checker *checker, Type *root, uint32_t level, uint32_t birth);
 // Sets a compound type's level and birth from its items.
 void type_tighten(Type *type);
 // Makes generic the variables that are deeper than the current level.
 void type_generalize(Checker *checker, Type *type);
-Type *type_instantiate(Checker *checker, Type *scheme);
+// Leaves the copy of each generic part in that part's `copy`.
+Type *type_instantiate(Checker *checker, Type *generic);
 
 static inline Type *type_item(const Type *type, uint32_t index) {
     return type_resolve(type->items[index]);
@@ -156,20 +244,61 @@ bool unify(Checker *checker, Type *a, Type *b);
 void unify_mark(Checker *checker, Type *type, uint8_t marks);
 void unify_least_rank(Checker *checker, Type *type, uint32_t rank);
 void unify_level(Checker *checker, Type *type, uint16_t level);
+// Makes two types equal, where one is a variable. False, with `mismatch` set, if it cannot be.
+bool unify_bind(Checker *checker, Type *a, Type *b);
+
+// Makes the names of two tuples of one length equal, and leaves their items alone.
+bool unify_naming(Checker *checker, Type *a, Type *b);
+
+// ---- equation.c
+
+// Makes two dimensions equal, where one is a formula. If that must wait, it adds a constraint.
+bool equation_solve(Checker *checker, Type *a, Type *b);
+Rule rule_equation;
 
 // ---- wait.c
 
 // Runs a new constraint's rule, keeps a copy if it has to wait, and returns its result.
 Type *wait_constrain(Checker *checker, Constraint *constraint);
-// Adds a constraint from inside a rule. It runs later.
-void wait_spawn(Checker *checker, const Constraint *constraint);
+// Adds a constraint that is to run at the next propagation.
+void wait_add(Checker *checker, const Constraint *constraint);
+// Adds one for a part of the types that `parent` is about. `b` and `result` may be NULL.
+void wait_spawn(Checker *checker, const Constraint *parent, Rule *rule, Type *a, Type *b,
+                Type *result);
 void wait_wake(Checker *checker, const Type *variable);
 // Hands one variable's watchers to another.
 void wait_merge(Type *from, Type *into);
 // Runs the constraints that have news from the code at `cause`.
 void wait_propagate(Checker *checker, Span cause);
+// A constraint that is waiting for this variable on behalf of a generic function, or NULL.
+const Constraint *wait_find_copy(const Type *variable);
 // Applies the defaults of the current level, and leaves it.
 void wait_end_level(Checker *checker);
+// Leaves the current level, and returns what was waiting in it, in the order that it was added.
+ConstraintList wait_take_level(Checker *checker);
+// Makes one of those wait in the current level.
+void wait_resume(Checker *checker, Constraint *constraint);
+
+// ---- default.c
+
+// Gives the type that a constraint waits for its default, or reports that there is none.
+void default_apply(Checker *checker, Constraint *constraint);
+// Constraints take their defaults in rising order of this.
+uint64_t default_key(const Constraint *constraint);
+// Whether a type is a float, or is sure to be made of floats if nothing else settles it.
+bool default_is_real(Type *type);
+
+// ---- generic.c
+
+// How many arguments an unchecked expression takes before it does any work; 0 if it does some.
+uint32_t generic_arity(const Expr *value);
+// Whether it is such a function, or a tuple that holds one and takes no work to make.
+bool generic_is_candidate(const Expr *value);
+// Ends the level of a candidate's value. It gives the pattern a scheme if `always`, or if there
+// is anything to put in one.
+void generic_close(Checker *checker, Pattern *pattern, bool always);
+// The type of a name whose binding has a scheme.
+Type *generic_use(Checker *checker, Expr *name, const Binding *binding);
 
 // ---- rule.c: what rules are made of. Those that report an error set `failed`.
 
@@ -193,17 +322,51 @@ Type *rule_tensor(Checker *checker, const Constraint *constraint, Type *const *d
 bool rule_relate_ranks(Checker *checker, Constraint *constraint, Type *tensor, Type *part,
                        uint32_t dropped, uint32_t least);
 
-// ---- numbers.c, tensors.c and subscript.c: the rules
+// False, after reporting it, if an operand can no longer become a tensor.
+bool rule_may_be_tensors(Checker *checker, Constraint *constraint);
+// Gives an operand its rank, if it has none. False if it is not then a tensor of that rank.
+bool rule_has_rank(Checker *checker, Constraint *constraint, int index, uint32_t rank);
+bool rule_has_axis(Checker *checker, Constraint *constraint, Type *tensor, uint32_t axis);
+// The dimension `a op b`. If that is too large it reports so, and gives the error type.
+Type *rule_combine_sizes(Checker *checker, Constraint *constraint, Operator op, Type *a, Type *b);
+// The tensor with the axes of `first` and then those of `second`, each a tensor or a float.
+Type *rule_join_axes(Checker *checker, Constraint *constraint, const Type *first,
+                     const Type *second);
 
-Rule rule_arithmetic, rule_number, rule_ordered, rule_real, rule_differentiable;
-Rule rule_any_tensor, rule_dot, rule_transpose, rule_vectors, rule_concat, rule_reshape;
-Rule rule_reduce_axis, rule_size, rule_broadcast, rule_stack;
+// ---- numbers.c, tuples.c, tensors.c, matrices.c, reshape.c and stack.c: the rules
+
+Rule rule_arithmetic, rule_number, rule_ordered, rule_real, rule_total;
+Rule rule_floats, rule_item, rule_print;
+Rule rule_any_tensor, rule_vectors, rule_reduce_axis, rule_along_axis, rule_size, rule_broadcast;
+Rule rule_permute, rule_concat, rule_update, rule_take;
+Rule rule_dot, rule_transpose, rule_square, rule_solve;
+Rule rule_reshape, rule_stack, rule_jacobian;
+
+// Requires every item of a tuple to be made of floats.
+void tuples_require_floats(Checker *checker, const Constraint *constraint, Type *tuple);
+// A tuple with the names of `model`, whose items are new variables.
+Type *tuples_like(Checker *checker, const Type *model);
+// rule_arithmetic, for operands of which at least one is a tuple.
+Wait tuples_arithmetic(Checker *checker, Constraint *constraint);
+// The place of a name among a tuple's items, or -1.
+int64_t tuples_find_label(Checker *checker, const Type *tuple, Text name);
 
 // ---- size.c: the ints that the compiler can follow, in checked expressions
 
+// Whether the expression's value is a number that is already known.
 bool size_constant(Checker *checker, const Expr *expr, int64_t *value);
-// A TYPE_SIZE or a dimension variable. NULL if the expression is not a size.
+// The dimension that it equals. NULL if the expression is not a size.
 Type *size_of(Checker *checker, const Expr *expr);
+// The dimension that `end - start` equals, if there is one, although neither need be a size.
+Type *size_between(Checker *checker, const Expr *start, const Expr *end);
+// Gives a binding the size of its value, if that is one.
+void size_bind(Checker *checker, Binding *binding, const Expr *value);
+// Makes sure that a dimension comes out as a polynomial, and not below 0. Returns it, or an error.
+Type *size_require(Checker *checker, Span span, Type *dimension);
+// Reports the first of `lengths` that came out negative.
+void size_check_lengths(Checker *checker);
+// Adds a note that says why an expression is not a size.
+void size_explain(Checker *checker, Diagnostic *error, const Expr *expr);
 // Checks an expression that must be a size, and returns its dimension or the error type.
 Type *size_check(Checker *checker, Expr *expr);
 // Checks a shape, adds its sizes to `operands`, and returns a tensor of that shape.
@@ -211,7 +374,7 @@ Type *size_check_shape(Checker *checker, Expr *shape, Builtin user, ExprList *op
 // Whether it is the `'n` that stands for a size that `reshape` works out.
 bool size_is_unknown(const Expr *expr);
 // False unless every dimension is known, and their product fits.
-bool size_count(Type *tensor, int64_t *count);
+bool size_count(Checker *checker, Type *tensor, int64_t *count);
 
 // ---- infer.c, pattern.c, apply.c, call.c, literal.c and subscript.c: expressions
 
@@ -225,19 +388,43 @@ void check_program(Checker *checker);
 
 Type *check_annotation(Checker *checker, Annotation *annotation);
 Type *check_pattern(Checker *checker, Pattern *pattern);
-// The `let` or `letrec` up to its body.
-void check_definition(Checker *checker, Expr *let);
+// The `let` or `letrec` up to its body. One in the prelude is compiled only if it is used.
+void check_definition(Checker *checker, Expr *let, bool is_prelude);
 Type *check_apply(Checker *checker, Expr *run);
 // A builtin whose operands are as they were written.
 Type *check_call(Checker *checker, Expr *call);
 // Turns a builtin's bare name into a function that calls it, or into an EXPR_ERROR.
 void check_builtin_value(Checker *checker, Expr *name);
 Type *check_literal(Checker *checker, Expr *literal);
+// If a literal's rows are literals of floats, it makes one list of those. Their types must be
+// known.
+void check_flatten_literal(Checker *checker, Expr *literal);
+// `build`, `map`, `fold` and `scan`; and `grad` and its kin. These are in functional.c.
+Type *check_loop(Checker *checker, Expr *call);
+Type *check_derivative(Checker *checker, Expr *call);
+// For those: checks one operand, and puts a shape's sizes in its place among the operands.
+void check_operand(Checker *checker, const Expr *call, Expr *operand, Type *expected);
+Type *check_shape_operand(Checker *checker, Expr *call, uint32_t index);
+// Checks the result of the program against the option `expect_type`, and ends its level.
+void check_expected_type(Checker *checker, const Expr *result);
 Type *check_subscript(Checker *checker, Expr *expr);
 
 static inline bool check_is_builtin_name(const Expr *expr) {
     return expr->kind == EXPR_BUILTIN && !expr->type && expr->builtin.operands.count == 0;
 }
+
+// ---- warn.c
+
+typedef struct WrittenSizes WrittenSizes;
+
+// Lists the size variables of a checked pattern that are still free. NULL if there are none.
+const WrittenSizes *warn_list_free(Checker *checker, const Pattern *pattern);
+// Warns of those that have since been forced to a number, or to one another.
+void warn_narrowed(Checker *checker, const WrittenSizes *sizes);
+// The same for a function's parameter. It also notes those that a later parameter writes again.
+void warn_after_function(Checker *checker, const Expr *fn, const WrittenSizes *sizes);
+// Warns of those that nothing has tied.
+void warn_not_shared(Checker *checker);
 
 // ---- report.c and spelling.c. An error is NULL when the checker is silent.
 
@@ -247,11 +434,13 @@ Diagnostic *report_with(Checker *checker, const char *code, Span span, const cha
                         va_list arguments) PRINTF_LIKE(4, 0);
 #define REPORT_NOTE(checker, ...) diagnostic_note((checker)->context->diagnostics, __VA_ARGS__)
 #define REPORT_HINT(checker, ...) diagnostic_hint((checker)->context->diagnostics, __VA_ARGS__)
+Text report_text(const Checker *checker, Span span);
 uint32_t report_count(const Checker *checker);
 // The error that was reported since there were `count`, if there has been just one.
 Diagnostic *report_only_since(Checker *checker, uint32_t count);
-// A type as text for a message.
+// A type, or a dimension, as text for a message.
 const char *report_type(Checker *checker, Type *type);
+const char *report_size(Checker *checker, Type *dimension);
 // The checker's `mismatch`, without notes.
 Diagnostic *report_mismatch(Checker *checker, Span span);
 // Whether the `mismatch` is between an int and a float.
@@ -264,15 +453,37 @@ bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wante
 void report_usage(Checker *checker, Diagnostic *error, Builtin builtin);
 void report_unbound(Checker *checker, const Expr *expr);
 
-// ---- export.c: types outside the checker
+// ---- names.c: what variables are called when they are shown
+
+// Keeps the letters that are made up from being this one, which the source uses.
+void names_reserve(Checker *checker, Text name);
+// Frees every name.
+void names_forget(Checker *checker);
+// Frees the names that were given only up to this offset in the source.
+void names_advance(Checker *checker, uint32_t position);
+// Names the variables. One that has no name yet keeps its new one up to the offset `until`.
+void names_give(Checker *checker, const Mention *mentions, uint32_t count, uint32_t until);
+// The name that a variable was last given, without its quote.
+Text names_of(const Type *variable);
+// Makes a variable ask for this name, unless it already asks for one.
+void names_suggest(Checker *checker, Type *variable, Text name);
+
+// ---- export.c, import.c and describe.c: types outside the checker
 
 enum { EXPORT_MAX_SHOWN = 200 };
 
-// The next variables to be named are 'a and 'n again.
-void export_forget_names(Checker *checker);
-// With `…` for what did not check, or lies beyond `nodes`, which is at most EXPORT_MAX_SHOWN.
-const char *export_text(Checker *checker, Type *type, uint32_t nodes);
+// How a type is to be written out.
+typedef struct {
+    uint32_t nodes; // `…` stands for what lies beyond this many, which is at most EXPORT_MAX_SHOWN
+    uint32_t until; // as for names_give
+    bool is_dimension;
+} ExportStyle;
+
+// With `…` also for what did not check.
+const char *export_text(Checker *checker, Type *type, ExportStyle style);
 // NULL if a part did not check, or if the type is too large for a Signature.
 const Signature *export_signature(Checker *checker, Type *type);
-// The scheme that a signature stands for.
-Type *export_read(Checker *checker, const Signature *signature);
+// The generic type that a signature stands for.
+Type *import_signature(Checker *checker, const Signature *signature);
+// A binding's type, and for a generic one what it asks of its variables.
+const char *describe_binding(Checker *checker, const Binding *binding, ExportStyle style);

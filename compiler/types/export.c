@@ -1,68 +1,139 @@
-// Between the checker's graphs and the trees and text that leave it. A tree can be exponentially
-// larger than its graph, so each is cut off at a number of nodes, and at a depth.
-#include "compiler/types/checker.h"
+// From the checker's graphs to the trees and text that leave it. A tree can be exponentially larger
+// than its graph, so each is cut off at a number of nodes, and at a depth.
+#include "compiler/types/polynomial.h"
 
 typedef struct {
     Checker *checker;
     Signature *pool; // where nodes come from; NULL for the arena
     uint32_t nodes_left;
+    int64_t types, sizes; // how many variables have been numbered
     bool is_whole;
 } Exporter;
 
-void export_forget_names(Checker *checker) {
-    checker->names.visit = ++checker->visits;
-    checker->names.types = checker->names.sizes = 0;
-}
-
-static Signature export_variable(Checker *checker, Type *variable, bool is_dimension) {
-    if (variable->visit != checker->names.visit) {
-        variable->visit = checker->names.visit;
-        variable->number = is_dimension ? checker->names.sizes++ : checker->names.types++;
+static void export_variable(Exporter *exporter, Type *variable, bool is_dimension,
+                            Signature *node) {
+    Checker *checker = exporter->checker;
+    if (variable->visit != checker->visits) {
+        variable->visit = checker->visits;
+        variable->number = is_dimension ? exporter->sizes++ : exporter->types++;
     }
-    SignatureKind kind = is_dimension                           ? SIGNATURE_SIZE_VARIABLE
-                         : variable->marks & TYPE_MARK_COMPARED ? SIGNATURE_SCALAR_VARIABLE
-                                                                : SIGNATURE_VARIABLE;
-    return (Signature){.kind = kind, .value = variable->number};
+    node->kind = is_dimension                           ? SIGNATURE_SIZE_VARIABLE
+                 : variable->marks & TYPE_MARK_COMPARED ? SIGNATURE_SCALAR_VARIABLE
+                                                        : SIGNATURE_VARIABLE;
+    node->value = variable->number;
+    LIST_PUSH(checker->arena, &checker->names.mentions, (Mention){variable, is_dimension, node});
 }
 
-static Signature *take_nodes(Exporter *exporter, uint32_t count) {
-    if (count > exporter->nodes_left)
-        return NULL;
-    exporter->nodes_left -= count;
-    // Text is short, and is free so that asking for it never makes a program too complex.
-    context_spend(exporter->checker->context, exporter->pool ? 0 : count * COST_VISIT);
-    return exporter->pool ? exporter->pool + exporter->nodes_left
-                          : ARENA_ARRAY(exporter->checker->context->results, Signature, count);
+static void leave_out(Exporter *exporter, Signature *node) {
+    *node = (Signature){.kind = SIGNATURE_UNKNOWN};
+    exporter->is_whole = false;
 }
 
-static Signature export_node(Exporter *exporter, Type *type, bool is_dimension, unsigned depth) {
+// Gives a node its items, which are zeroed. False if it has to be left out instead.
+static bool take_items(Exporter *exporter, Signature *node, uint32_t count) {
+    if (count <= exporter->nodes_left) {
+        exporter->nodes_left -= count;
+        // Text is short, and is free so that asking for it never makes a program too complex.
+        context_spend(exporter->checker->context, exporter->pool ? 0 : count * COST_VISIT);
+        node->items =
+            exporter->pool
+                ? memset(exporter->pool + exporter->nodes_left, 0, count * sizeof(Signature))
+                : ARENA_ARRAY(exporter->checker->context->results, Signature, count);
+        node->count = count;
+    }
+    if (!node->items)
+        leave_out(exporter, node);
+    return node->items;
+}
+
+// Terms are written with those that add first, and the number last.
+static int place_of(const Term *term) {
+    return 2 * (term->coefficient < 0) + (term->degree == 0);
+}
+
+static void export_term(Exporter *exporter, const Term *term, Signature *node) {
+    *node = (Signature){.kind = SIGNATURE_TERM, .value = term->coefficient};
+    if (term->degree && take_items(exporter, node, term->degree))
+        for (uint32_t i = 0; i < term->degree; i++)
+            export_variable(exporter, term->factors[i], true, &node->items[i]);
+}
+
+// Apart from export_node, so that its recursion does not have a polynomial on the stack.
+__attribute__((noinline)) static void export_formula(Exporter *exporter, Type *formula,
+                                                     Signature *node) {
+    Polynomial polynomial;
+    const Term *terms = polynomial.terms;
+    if (!polynomial_of(exporter->checker, formula, NULL, &polynomial) ||
+        polynomial_find_quotient(&polynomial) ||
+        exporter->nodes_left < polynomial.count * (1 + POLYNOMIAL_MAX_DEGREE)) {
+        leave_out(exporter, node);
+    } else if (polynomial_is_constant(&polynomial)) {
+        *node = (Signature){.kind = SIGNATURE_SIZE, .value = polynomial_constant(&polynomial)};
+    } else if (polynomial.count == 1 && terms[0].degree == 1 && terms[0].coefficient == 1) {
+        export_variable(exporter, terms[0].factors[0], true, node);
+    } else if (take_items(exporter, node, polynomial.count)) {
+        node->kind = SIGNATURE_POLYNOMIAL;
+        Signature *next = node->items;
+        for (int place = 0; place < 4; place++)
+            for (uint32_t i = 0; i < polynomial.count; i++)
+                if (place_of(&terms[i]) == place)
+                    export_term(exporter, &terms[i], next++);
+    }
+}
+
+static void label_items(Exporter *exporter, const Type *tuple, Signature *node) {
+    const Type *naming = type_naming(exporter->checker, tuple);
+    for (uint32_t i = 0; naming->kind == TYPE_LABELS && i < naming->size && i < node->count; i++) {
+        Text label = naming->labels[i].name;
+        node->items[i].label =
+            exporter->pool ? label : arena_text(exporter->checker->context->results, label);
+    }
+}
+
+static void export_node(Exporter *exporter, Type *type, bool is_dimension, unsigned depth,
+                        Signature *node) {
     static const SignatureKind kinds[] = {
         [TYPE_UNIT] = SIGNATURE_UNIT,     [TYPE_BOOL] = SIGNATURE_BOOL,
         [TYPE_INT] = SIGNATURE_INT,       [TYPE_FLOAT] = SIGNATURE_FLOAT,
         [TYPE_STRING] = SIGNATURE_STRING, [TYPE_TENSOR] = SIGNATURE_TENSOR,
         [TYPE_TUPLE] = SIGNATURE_TUPLE,   [TYPE_FUNCTION] = SIGNATURE_FUNCTION,
-        [TYPE_SIZE] = SIGNATURE_SIZE,     [TYPE_ERROR] = SIGNATURE_UNKNOWN,
+        [TYPE_SIZE] = SIGNATURE_SIZE,     [TYPE_MEASURE] = SIGNATURE_INT,
     };
     type = type_resolve(type);
-    if (type->kind == TYPE_VARIABLE)
-        return export_variable(exporter->checker, type, is_dimension);
-    Signature node = {.kind = kinds[type->kind], .count = type->count, .value = type->size};
-    if (node.count &&
-        (depth >= SIGNATURE_MAX_DEPTH || !(node.items = take_nodes(exporter, node.count))))
-        node = (Signature){.kind = SIGNATURE_UNKNOWN};
-    exporter->is_whole &= node.kind != SIGNATURE_UNKNOWN;
-    for (uint32_t i = 0; i < node.count; i++)
-        node.items[i] = export_node(exporter, type->items[i], type->kind == TYPE_TENSOR, depth + 1);
-    return node;
+    if (type->kind == TYPE_VARIABLE) {
+        export_variable(exporter, type, is_dimension, node);
+    } else if (type->kind > TYPE_MEASURE ||
+               (type->count && depth + 2 * (type->kind == TYPE_FORMULA) >= SIGNATURE_MAX_DEPTH)) {
+        leave_out(exporter, node);
+    } else if (type->kind == TYPE_FORMULA) {
+        export_formula(exporter, type, node);
+    } else {
+        node->kind = kinds[type->kind];
+        node->value = type->kind == TYPE_SIZE ? type->size : 0;
+        node->is_default = type->defaulted;
+        if (type->count == 0 || !take_items(exporter, node, type->count))
+            return;
+        for (uint32_t i = 0; i < node->count; i++)
+            export_node(exporter, type->items[i],
+                        type->kind == TYPE_TENSOR || type->kind == TYPE_MEASURE, depth + 1,
+                        &node->items[i]);
+        if (type->kind == TYPE_TUPLE)
+            label_items(exporter, type, node);
+    }
 }
 
-const char *export_text(Checker *checker, Type *type, uint32_t nodes) {
-    // A walk since the last text has overwritten the numbers.
-    if (checker->names.visit != checker->visits || checker->visits == 0)
-        export_forget_names(checker);
-    Signature pool[EXPORT_MAX_SHOWN];
-    Exporter exporter = {checker, pool, nodes, true};
-    Signature tree = export_node(&exporter, type, false, 0);
+static void export_tree(Exporter *exporter, Type *type, ExportStyle style, Signature *root) {
+    Checker *checker = exporter->checker;
+    checker->visits++;
+    checker->names.mentions.count = 0;
+    export_node(exporter, type, style.is_dimension, 0, root);
+    names_give(checker, checker->names.mentions.items, checker->names.mentions.count, style.until);
+}
+
+const char *export_text(Checker *checker, Type *type, ExportStyle style) {
+    Signature pool[EXPORT_MAX_SHOWN], tree = {0};
+    export_tree(&(Exporter){.checker = checker, .pool = pool, .nodes_left = style.nodes}, type,
+                style, &tree);
     checker->text.size = 0;
     signature_print(&checker->text, &tree);
     checker->arena->exhausted |= checker->text.failed;
@@ -70,69 +141,13 @@ const char *export_text(Checker *checker, Type *type, uint32_t nodes) {
 }
 
 const Signature *export_signature(Checker *checker, Type *type) {
-    export_forget_names(checker);
-    Exporter exporter = {checker, NULL, SIGNATURE_MAX_NODES, true};
+    Exporter exporter = {.checker = checker, .nodes_left = SIGNATURE_MAX_NODES, .is_whole = true};
     Signature *tree = ARENA_NEW(checker->context->results, Signature);
-    *tree = export_node(&exporter, type, false, 0);
+    names_forget(checker);
+    export_tree(&exporter, type, (ExportStyle){.until = UINT32_MAX}, tree);
+    // Whatever shows these sizes later should call them the same.
+    LIST_EACH (mention, checker->names.mentions)
+        if (mention->is_size)
+            names_suggest(checker, mention->variable, names_of(mention->variable));
     return exporter.is_whole ? tree : NULL;
-}
-
-typedef LIST(Type *) Variables;
-
-typedef struct {
-    Checker *checker;
-    Variables types, sizes; // by number
-} Importer;
-
-static Type *read_variable(Checker *checker, Variables *variables, const Signature *signature) {
-    size_t number = (size_t)signature->value;
-    while (variables->count <= number) {
-        Type *variable = type_variable(checker);
-        variable->level = LEVEL_GENERIC;
-        if (!LIST_PUSH(checker->arena, variables, variable))
-            return checker->error;
-    }
-    Type *variable = variables->items[number];
-    variable->marks |= signature->kind == SIGNATURE_SCALAR_VARIABLE ? TYPE_MARK_COMPARED : 0;
-    return variable;
-}
-
-static Type *read_node(Importer *importer, const Signature *signature);
-
-static Type *read_items(Importer *importer, TypeKind kind, const Signature *signature) {
-    Checker *checker = importer->checker;
-    Type **items = ARENA_ARRAY(checker->arena, Type *, signature->count);
-    if (!items)
-        return checker->error;
-    for (uint32_t i = 0; i < signature->count; i++)
-        items[i] = read_node(importer, &signature->items[i]);
-    return type_compound(checker, kind, items, signature->count);
-}
-
-static Type *read_node(Importer *importer, const Signature *signature) {
-    Checker *checker = importer->checker;
-    if (!context_spend(checker->context, COST_COPY))
-        return checker->error;
-    switch (signature->kind) {
-    case SIGNATURE_UNIT: return checker->unit;
-    case SIGNATURE_BOOL: return checker->boolean;
-    case SIGNATURE_INT: return checker->integer;
-    case SIGNATURE_FLOAT: return checker->real;
-    case SIGNATURE_STRING: return checker->string;
-    case SIGNATURE_TENSOR: return read_items(importer, TYPE_TENSOR, signature);
-    case SIGNATURE_TUPLE: return read_items(importer, TYPE_TUPLE, signature);
-    case SIGNATURE_FUNCTION: return read_items(importer, TYPE_FUNCTION, signature);
-    case SIGNATURE_VARIABLE:
-    case SIGNATURE_SCALAR_VARIABLE: return read_variable(checker, &importer->types, signature);
-    case SIGNATURE_SIZE_VARIABLE: return read_variable(checker, &importer->sizes, signature);
-    case SIGNATURE_SIZE: return type_size(checker, signature->value);
-    case SIGNATURE_POLYNOMIAL:
-    case SIGNATURE_TERM:
-    case SIGNATURE_UNKNOWN: break;
-    }
-    return checker->error;
-}
-
-Type *export_read(Checker *checker, const Signature *signature) {
-    return read_node(&(Importer){.checker = checker}, signature);
 }

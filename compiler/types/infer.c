@@ -4,6 +4,7 @@
 
 Diagnostic *check_agree(Checker *checker, Span span, Type *a, Type *b) {
     Diagnostic *error = NULL;
+    checker->site = span;
     if (!unify(checker, a, b)) {
         error = report_mismatch(checker, span);
         if (error && type_resolve(a)->count && type_resolve(b)->count &&
@@ -25,24 +26,45 @@ static Span result_span(const Expr *expr) {
     return expr->span;
 }
 
-static Type *check_name(Checker *checker, const Expr *expr) {
+static void read_global(Checker *checker, Binding *binding) {
+    const CompilerGlobal *global = &checker->context->options->globals[binding->global_slot];
+    binding->type = import_signature(checker, global->type);
+    binding->size = global->is_size ? type_size(checker, global->size) : NULL;
+}
+
+static Type *check_name(Checker *checker, Expr *expr) {
+    const CompilerOptions *options = checker->context->options;
     Binding *binding = expr->name.binding;
+    if (binding && binding->is_global && binding->global_slot < options->global_count) {
+        if (options->globals[binding->global_slot].definition.size)
+            binding = binding->alias;
+        else if (!binding->type)
+            read_global(checker, binding);
+    }
     if (!binding) {
         report_unbound(checker, expr);
         return checker->error;
     }
-    const CompilerOptions *options = checker->context->options;
-    if (!binding->type && binding->id < options->global_count) {
-        const CompilerGlobal *global = &options->globals[binding->id];
-        binding->type = export_read(checker, global->type);
-        binding->size = global->is_size ? type_size(checker, global->size) : NULL;
+    if (!binding->type)
+        return checker->error;
+    if (type_is(binding->type, TYPE_MEASURE)) {
+        binding->size = type_resolve(binding->type)->items[0];
+        return checker->integer;
     }
-    return binding->type ? type_instantiate(checker, binding->type) : checker->error;
+    bool is_generic = binding->scheme || type_resolve(binding->type)->level == LEVEL_GENERIC;
+    Type *type = binding->scheme ? generic_use(checker, expr, binding)
+                                 : type_instantiate(checker, binding->type);
+    if (is_generic && (binding->scheme || checker->lengths.count || options->global_count))
+        LIST_PUSH(checker->arena, &checker->lengths, (Length){expr->span, type});
+    return type;
 }
 
 static Type *check_fn(Checker *checker, Expr *fn) {
     Type *parameter = check_pattern(checker, fn->fn.parameter);
-    return type_function(checker, parameter, check_expr(checker, fn->fn.body));
+    const WrittenSizes *sizes = warn_list_free(checker, fn->fn.parameter);
+    Type *result = check_expr(checker, fn->fn.body);
+    warn_after_function(checker, fn, sizes);
+    return type_function(checker, parameter, result);
 }
 
 // The body is checked knowing the parameter's type, so that an error in it is found where it is.
@@ -51,15 +73,50 @@ static Diagnostic *check_fn_against(Checker *checker, Expr *fn, Type *expected) 
     Diagnostic *error = check_agree(checker, parameter->span, type_item(expected, 0),
                                     check_pattern(checker, parameter));
     fn->type = expected;
-    if (!error)
-        return check_against(checker, fn->fn.body, type_item(expected, 1));
+    if (!error) {
+        const WrittenSizes *sizes = warn_list_free(checker, parameter);
+        error = check_against(checker, fn->fn.body, type_item(expected, 1));
+        warn_after_function(checker, fn, sizes);
+        return error;
+    }
     unify(checker, parameter->type, checker->error);
     wait_propagate(checker, parameter->span);
     check_expr(checker, fn->fn.body);
     return error;
 }
 
+// Whether the expression, or an item of a tuple that is written out, stands where a size is wanted.
+static bool wants_size(Checker *checker, const Expr *expr, Type *expected) {
+    expected = type_resolve(expected);
+    if (expr->kind != EXPR_TUPLE || expected->kind != TYPE_TUPLE ||
+        expected->count != expr->items.count)
+        return expected->kind == TYPE_MEASURE;
+    for (uint32_t i = 0; i < expected->count && context_spend(checker->context, 1); i++)
+        if (wants_size(checker, expr->items.items[i], expected->items[i]))
+            return true;
+    return false;
+}
+
+// An int becomes a size only where it is written, since only there can the checker follow it.
+static Diagnostic *check_sizes_against(Checker *checker, Expr *expr, Type *expected) {
+    if (expected->kind == TYPE_MEASURE) {
+        uint32_t errors = report_count(checker);
+        check_agree(checker, expr->span, expected->items[0], size_check(checker, expr));
+        return report_only_since(checker, errors);
+    }
+    Diagnostic *first = NULL;
+    for (uint32_t i = 0; i < expected->count; i++) {
+        Diagnostic *error = check_against(checker, expr->items.items[i], expected->items[i]);
+        first = first ? first : error;
+    }
+    expr->type = type_tuple(checker, expected->items, expected->count,
+                            type_labels(checker, expr->labels, expected->count));
+    return first ? first : check_agree(checker, expr->span, expected, expr->type);
+}
+
 Diagnostic *check_against(Checker *checker, Expr *expr, Type *expected) {
+    if (checker->has_measures && wants_size(checker, expr, expected))
+        return check_sizes_against(checker, expr, type_resolve(expected));
     if (check_is_builtin_name(expr))
         check_builtin_value(checker, expr);
     if (expr->kind == EXPR_FN && !expr->type && context_spend(checker->context, COST_EXPR)) {
@@ -95,6 +152,7 @@ static void report_branch(Checker *checker, const Expr *first, const Expr *branc
 // Returns the type of the branches so far. `first` is the one that gave it.
 static Type *join_branch(Checker *checker, const Expr **first, Expr *branch) {
     Type *type = check_expr(checker, branch);
+    checker->site = branch->span;
     if (!*first || type_is((*first)->type, TYPE_ERROR))
         *first = branch;
     else if (!type_is(type, TYPE_ERROR) && !unify(checker, (*first)->type, type))
@@ -117,7 +175,7 @@ static Type *check_chain(Checker *checker, Expr *start) {
             return checker->error;
         LIST_PUSH(checker->context->arena, &checker->heads, end);
         if (end->kind == EXPR_LET) {
-            check_definition(checker, end);
+            check_definition(checker, end, false);
         } else {
             check_bool(checker, end->branch.condition->span,
                        check_expr(checker, end->branch.condition));
@@ -147,7 +205,7 @@ static Type *check_unary(Checker *checker, const Expr *expr) {
 static Wait rule_equality(Checker *checker, Constraint *constraint) {
     Type *a = rule_operand(constraint, 0), *b = rule_operand(constraint, 1);
     if (a->count || b->count) {
-        checker->mismatch = (Mismatch){MISMATCH_EQUALITY, a->count ? a : b, a->count ? a : b};
+        checker->mismatch = (Mismatch){MISMATCH_EQUALITY, a->count ? a : b, a->count ? a : b, NULL};
         rule_mismatch(checker, constraint);
     } else if (rule_agree(checker, constraint, a, b)) {
         unify_mark(checker, a, TYPE_MARK_COMPARED);
@@ -211,7 +269,21 @@ static Type *check_tuple(Checker *checker, Expr *tuple) {
         return checker->error;
     for (uint32_t i = 0; i < tuple->items.count; i++)
         items[i] = check_expr(checker, tuple->items.items[i]);
-    return type_compound(checker, TYPE_TUPLE, items, tuple->items.count);
+    return type_tuple(checker, items, tuple->items.count,
+                      type_labels(checker, tuple->labels, tuple->items.count));
+}
+
+static Type *check_item(Checker *checker, Expr *expr) {
+    Expr *tuple = expr->item.tuple;
+    if (checker->context->options->list_names &&
+        expr->span.start < checker->compilation->source.text.size)
+        LIST_PUSH(checker->arena, &checker->items, expr);
+    return wait_constrain(checker, &(Constraint){.rule = rule_item,
+                                                 .name = "An item",
+                                                 .expr = expr,
+                                                 .span = expr->span,
+                                                 .operands = {check_expr(checker, tuple)},
+                                                 .spans = {tuple->span}});
 }
 
 static Type *infer(Checker *checker, Expr *expr) {
@@ -231,7 +303,7 @@ static Type *infer(Checker *checker, Expr *expr) {
     case EXPR_TENSOR: return check_literal(checker, expr);
     case EXPR_SUBSCRIPT: return check_subscript(checker, expr);
     case EXPR_BUILTIN: return check_call(checker, expr);
-    case EXPR_ITEM:
+    case EXPR_ITEM: return check_item(checker, expr);
     case EXPR_ERROR: break;
     }
     return checker->error;
@@ -250,9 +322,33 @@ Type *check_expr(Checker *checker, Expr *expr) {
 }
 
 void check_program(Checker *checker) {
-    LIST_EACH (expr, checker->tree->expressions) {
+    const SyntaxTree *tree = checker->tree;
+    checker->level++;
+    LIST_EACH (let, tree->prelude)
+        check_definition(checker, *let, true);
+    LIST_EACH (item, tree->expressions) {
+        Expr *expr = *item;
+        bool is_result = item + 1 == tree->expressions.items + tree->expressions.count;
+        if (expr->kind == EXPR_LET && !expr->let.body) {
+            check_definition(checker, expr, false);
+            expr->type = expr->let.pattern->type;
+            continue;
+        }
         checker->level++;
-        check_expr(checker, *expr);
-        wait_end_level(checker);
+        check_expr(checker, expr);
+        if (is_result && tree->expected)
+            check_expected_type(checker, expr);
+        else
+            wait_end_level(checker);
+        if (is_result && checker->lengths.count)
+            LIST_PUSH(checker->arena, &checker->lengths, (Length){expr->span, expr->type});
     }
+    if (tree->expected && tree->expressions.count == 0) {
+        checker->level++;
+        check_expected_type(checker, &(Expr){.kind = EXPR_ERROR, .type = checker->unit});
+    }
+    wait_end_level(checker);
+    if (report_count(checker) == 0)
+        size_check_lengths(checker);
+    warn_not_shared(checker);
 }

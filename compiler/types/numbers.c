@@ -1,4 +1,4 @@
-// The rules for what takes ints, floats or tensors alike.
+// The rules for what takes ints, floats, tensors or tuples of floats alike.
 #include "compiler/types/checker.h"
 
 static bool is_open(const Type *type) {
@@ -7,7 +7,7 @@ static bool is_open(const Type *type) {
 
 static bool may_be_number(const Type *type) {
     return type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type->kind == TYPE_TENSOR ||
-           is_open(type);
+           type->kind == TYPE_TUPLE || is_open(type);
 }
 
 static bool will_be_tensor(const Type *type) {
@@ -20,7 +20,7 @@ static bool will_be_scalar(const Type *type) {
 }
 
 static bool will_be_real(const Type *type) {
-    return type->kind == TYPE_FLOAT || type->kind == TYPE_TENSOR ||
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_TENSOR || type->kind == TYPE_TUPLE ||
            (is_open(type) && (type->marks & TYPE_MARK_REAL));
 }
 
@@ -40,14 +40,14 @@ static Wait refuse(Checker *checker, Constraint *constraint, Type *found, const 
 }
 
 static Wait refuse_pair(Checker *checker, Constraint *constraint, Type *a, Type *b) {
-    checker->mismatch = (Mismatch){MISMATCH_TYPE, a, b};
+    checker->mismatch = (Mismatch){MISMATCH_TYPE, a, b, NULL};
     rule_mismatch(checker, constraint);
     return WAIT_NOTHING;
 }
 
 static Wait refuse_operand(Checker *checker, Constraint *constraint, Type *a, Type *b) {
     Type *wrong = may_be_number(a) ? b : a, *other = wrong == a ? b : a;
-    if (may_be_number(other) && !is_open(other) && wrong->kind != TYPE_TUPLE)
+    if (may_be_number(other) && !is_open(other) && other->kind != TYPE_TUPLE)
         return refuse_pair(checker, constraint, a, b);
     return refuse(checker, constraint, wrong, "int, float or a tensor");
 }
@@ -81,20 +81,22 @@ static Wait wait_for_operands(Checker *checker, Constraint *constraint) {
     Type *open = !is_open(a) || (is_open(b) && will_be_scalar(b)) ? b : a;
     if (!is_open(a) || !is_open(b))
         return rule_wait(constraint, WAIT_FLOAT, open);
-    if (result->kind == TYPE_TENSOR)
+    if (result->kind == TYPE_TENSOR || result->kind == TYPE_TUPLE)
         return rule_wait(constraint, will_be_scalar(open) ? WAIT_FLOAT : WAIT_OPERANDS, open);
     return rule_wait(constraint, constraint->expr ? WAIT_FLOAT : WAIT_NUMBER, open);
 }
 
-// Two ints, two floats, two tensors of one shape, or a tensor and a float.
+// Two ints, two floats, two tensors of one shape, or a tensor and a float; or tuples of those.
 Wait rule_arithmetic(Checker *checker, Constraint *constraint) {
     Type *a = rule_operand(constraint, 0), *b = rule_operand(constraint, 1);
     if (!may_be_number(a) || !may_be_number(b))
         return refuse_operand(checker, constraint, a, b);
-    if (a->kind == TYPE_INT && b->kind == TYPE_TENSOR)
+    if (a->kind == TYPE_INT && b->count)
         return refuse_pair(checker, constraint, a, checker->real);
-    if (a->kind == TYPE_TENSOR && b->kind == TYPE_INT)
+    if (a->count && b->kind == TYPE_INT)
         return refuse_pair(checker, constraint, checker->real, b);
+    if (a->kind == TYPE_TUPLE || b->kind == TYPE_TUPLE)
+        return tuples_arithmetic(checker, constraint);
     if (a->kind == TYPE_INT || b->kind == TYPE_INT) {
         agree_wholly(checker, constraint, a, b);
         return WAIT_NOTHING;
@@ -120,6 +122,7 @@ Wait rule_number(Checker *checker, Constraint *constraint) {
     Type *operand = rule_operand(constraint, 0);
     if (!may_be_number(operand))
         return refuse(checker, constraint, operand, "int, float or a tensor");
+    tuples_require_floats(checker, constraint, operand);
     rule_give(checker, constraint, operand);
     return is_open(operand)
                ? rule_wait(constraint, constraint->expr ? WAIT_FLOAT : WAIT_NUMBER, operand)
@@ -135,49 +138,32 @@ Wait rule_ordered(Checker *checker, Constraint *constraint) {
     if (!rule_agree(checker, constraint, a, b))
         return WAIT_NOTHING;
     a = type_resolve(a);
-    if (!may_be_number(a))
+    if (!may_be_number(a) || a->count)
         return refuse(checker, constraint, a, "int or float");
     unify_mark(checker, a, TYPE_MARK_ORDERED);
     return is_open(a) ? rule_wait(constraint, WAIT_NUMBER, a) : WAIT_NOTHING;
 }
 
-// A math builtin: a float or a tensor, and a result of the same type.
+// A math builtin: anything made of floats, and a result of the same type.
 Wait rule_real(Checker *checker, Constraint *constraint) {
     Type *operand = rule_operand(constraint, 0);
     if (!is_open(operand) && !will_be_real(operand))
         return refuse_pair(checker, constraint, operand, checker->real);
     unify_mark(checker, operand, TYPE_MARK_REAL);
+    tuples_require_floats(checker, constraint, operand);
     rule_give(checker, constraint, operand);
     return is_open(operand) ? rule_wait(constraint, WAIT_FLOAT, operand) : WAIT_NOTHING;
 }
 
-// The parameter of `grad`: a float, a tensor or a tuple of those.
-Wait rule_differentiable(Checker *checker, Constraint *constraint) {
-    Type *parameter = rule_operand(constraint, 0);
-    rule_give(checker, constraint, checker->unit);
-    unify_mark(checker, parameter, TYPE_MARK_REAL);
-    if (is_open(parameter))
-        return rule_wait(constraint, WAIT_FLOAT, parameter);
-    if (parameter->kind != TYPE_TUPLE && !will_be_real(parameter)) {
-        constraint->failed = true;
-        Diagnostic *error =
-            report(checker, "not-differentiable", constraint->span,
-                   "Cannot unify %s with float: %s needs a parameter made of floats and tensors",
-                   report_type(checker, parameter), constraint->name);
-        if (!report_default(checker, error, parameter, checker->real))
-            REPORT_HINT(checker, error,
-                        "keep the rest out of the parameter, as in `%s (fn w -> f (w, n))`",
-                        constraint->name);
-    } else if (parameter->kind == TYPE_TUPLE && !(parameter->marks & TYPE_MARK_DERIVED)) {
-        parameter->marks |= TYPE_MARK_DERIVED;
-        for (uint32_t i = 0; i < parameter->count && context_spend(checker->context, COST_COPY);
-             i++)
-            wait_spawn(checker, &(Constraint){.rule = rule_differentiable,
-                                              .name = constraint->name,
-                                              .expr = constraint->expr,
-                                              .span = constraint->span,
-                                              .operands = {parameter->items[i]},
-                                              .spans = {constraint->spans[0]}});
-    }
-    return WAIT_NOTHING;
+// `sum(x)` and `norm(x)`, whose callers supply the result.
+Wait rule_total(Checker *checker, Constraint *constraint) {
+    Type *operand = rule_operand(constraint, 0);
+    if (checker->is_plain || will_be_tensor(operand) ||
+        !(is_open(operand) || will_be_real(operand)))
+        return rule_any_tensor(checker, constraint);
+    unify_mark(checker, operand, TYPE_MARK_REAL);
+    tuples_require_floats(checker, constraint, operand);
+    if (!is_open(operand))
+        return WAIT_NOTHING;
+    return rule_wait(constraint, will_be_scalar(operand) ? WAIT_FLOAT : WAIT_TENSOR, operand);
 }

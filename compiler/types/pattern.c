@@ -1,5 +1,43 @@
 // Annotations, patterns, and the definitions that generalise them.
-#include "compiler/types/checker.h"
+#include "compiler/types/polynomial.h"
+
+static Type *check_dimension(Checker *checker, Annotation *dimension) {
+    return size_require(checker, dimension->span, check_annotation(checker, dimension));
+}
+
+static Type *check_size_name(Checker *checker, Expr *name) {
+    if (name->kind == EXPR_NAME && !name->name.binding) {
+        Diagnostic *error = report(checker, "unbound-variable", name->span,
+                                   "Unbound variable: %.*s", TEXT_ARG(name->name.text));
+        REPORT_HINT(checker, error, "a size variable starts with a quote: `'%.*s`",
+                    TEXT_ARG(name->name.text));
+        return checker->error;
+    }
+    return size_check(checker, name);
+}
+
+static Type *check_formula(Checker *checker, const Annotation *formula) {
+    Type *a = check_annotation(checker, formula->items.items[0]);
+    Type *b = check_annotation(checker, formula->items.items[1]);
+    Type *size = polynomial_combine(checker, formula->op, a, b);
+    if (!size && !type_is(a, TYPE_ERROR) && !type_is(b, TYPE_ERROR))
+        report(checker, "size-overflow", formula->span,
+               "This size overflows, divides by zero or is too complex to follow");
+    return size ? size : checker->error;
+}
+
+static Type *check_variable(Checker *checker, Annotation *first) {
+    if (first->variable)
+        return first->variable;
+    first->variable = type_variable(checker);
+    if (first->is_size && first->name.size) {
+        first->variable->origin = first;
+        first->variable->marks = TYPE_MARK_WRITTEN;
+        if (first->span.start < checker->compilation->source.text.size)
+            names_reserve(checker, first->name);
+    }
+    return first->variable;
+}
 
 static Type *check_items(Checker *checker, TypeKind kind, Annotation *annotation) {
     uint32_t count = annotation->items.count;
@@ -7,7 +45,11 @@ static Type *check_items(Checker *checker, TypeKind kind, Annotation *annotation
     if (!items)
         return checker->error;
     for (uint32_t i = 0; i < count; i++)
-        items[i] = check_annotation(checker, annotation->items.items[i]);
+        items[i] = kind == TYPE_TENSOR || kind == TYPE_MEASURE
+                       ? check_dimension(checker, annotation->items.items[i])
+                       : check_annotation(checker, annotation->items.items[i]);
+    if (kind == TYPE_TUPLE)
+        return type_tuple(checker, items, count, type_labels(checker, annotation->labels, count));
     if (kind != TYPE_TENSOR || count <= SHAPE_MAX_RANK)
         return type_compound(checker, kind, items, count);
     report(checker, "rank-too-large", annotation->span, "A tensor has at most %d axes",
@@ -36,11 +78,14 @@ Type *check_annotation(Checker *checker, Annotation *annotation) {
     case ANNOTATION_TUPLE: return check_items(checker, TYPE_TUPLE, annotation);
     case ANNOTATION_FUNCTION: return check_items(checker, TYPE_FUNCTION, annotation);
     case ANNOTATION_SIZE: return type_size(checker, annotation->size);
+    case ANNOTATION_MEASURE:
+        checker->has_measures = checker->needs_expansion = true;
+        return check_items(checker, TYPE_MEASURE, annotation);
+    case ANNOTATION_NAME: return check_size_name(checker, annotation->bound);
+    case ANNOTATION_FORMULA: return check_formula(checker, annotation);
     case ANNOTATION_VARIABLE: break;
     }
-    if (!annotation->first->variable)
-        annotation->first->variable = type_variable(checker);
-    return annotation->first->variable;
+    return check_variable(checker, annotation->first);
 }
 
 static Type *check_tuple_pattern(Checker *checker, Pattern *pattern) {
@@ -49,7 +94,9 @@ static Type *check_tuple_pattern(Checker *checker, Pattern *pattern) {
         return checker->error;
     for (uint32_t i = 0; i < pattern->items.count; i++)
         items[i] = check_pattern(checker, pattern->items.items[i]);
-    Type *tuple = type_compound(checker, TYPE_TUPLE, items, pattern->items.count);
+    // A pattern takes a tuple apart by position, whatever its names are.
+    Type *tuple = type_tuple(checker, items, pattern->items.count,
+                             checker->is_plain ? NULL : type_variable(checker));
     if (pattern->annotation)
         check_agree(checker, pattern->span, check_annotation(checker, pattern->annotation), tuple);
     return tuple;
@@ -79,27 +126,78 @@ static void bind_names(Checker *checker, const Pattern *pattern, const Expr *val
     Binding *binding = pattern->binding;
     type_generalize(checker, binding->type);
     if (value && type_is(binding->type, TYPE_INT))
-        binding->size = size_of(checker, value);
-    // The name keeps its dimension in view, so no later definition may generalise it.
-    if (binding->size)
-        unify_level(checker, binding->size, checker->level);
+        size_bind(checker, binding, value);
 }
 
-void check_definition(Checker *checker, Expr *let) {
+static void check_value(Checker *checker, Expr *let) {
     Pattern *pattern = let->let.pattern;
     Expr *value = let->let.value;
-    checker->level++;
     if (pattern->kind == PATTERN_NAME && !pattern->annotation && !let->let.recursive) {
         pattern->type = pattern->binding->type = check_expr(checker, value);
-    } else {
-        Diagnostic *error = check_against(checker, value, check_pattern(checker, pattern));
-        if (error && (pattern->annotation || pattern->kind == PATTERN_TUPLE))
-            REPORT_NOTE(checker, error, pattern->span, "this must be %s",
-                        report_type(checker, pattern->type));
-        if (error && !pattern->annotation)
-            unify(checker, pattern->type, checker->error);
-        wait_propagate(checker, value->span);
+        return;
     }
-    wait_end_level(checker);
-    bind_names(checker, pattern, value);
+    check_pattern(checker, pattern);
+    // The value of `n: size` is meant to settle its variable.
+    const WrittenSizes *sizes =
+        type_is(pattern->type, TYPE_MEASURE) ? NULL : warn_list_free(checker, pattern);
+    Diagnostic *error = check_against(checker, value, pattern->type);
+    if (error && (pattern->annotation || pattern->kind == PATTERN_TUPLE))
+        REPORT_NOTE(checker, error, pattern->span, "this must be %s",
+                    report_type(checker, pattern->type));
+    if (error && !pattern->annotation)
+        unify(checker, pattern->type, checker->error);
+    wait_propagate(checker, value->span);
+    warn_narrowed(checker, sizes);
+}
+
+static bool holds_function(Type *type) {
+    type = type_resolve(type);
+    for (uint32_t i = 0; type->kind == TYPE_TUPLE && i < type->count; i++)
+        if (type_is(type->items[i], TYPE_FUNCTION))
+            return true;
+    return type->kind == TYPE_FUNCTION;
+}
+
+// Whether the type leaves a tuple's names open, which a Signature cannot say.
+static bool has_open_names(Checker *checker, Type *type) {
+    type_walk(checker, type, 1, UINT32_MAX);
+    LIST_EACH (part, checker->walked)
+        if ((*part)->kind == TYPE_TUPLE && type_naming(checker, *part)->kind == TYPE_VARIABLE)
+            return true;
+    return false;
+}
+
+// A function that takes work to make is made once, so it has one type. Its uses may still choose
+// it.
+static void leave_to_uses(Checker *checker) {
+    ConstraintList waiting = wait_take_level(checker);
+    LIST_EACH (constraint, waiting)
+        wait_resume(checker, *constraint);
+    wait_propagate(checker, (Span){0});
+}
+
+void check_definition(Checker *checker, Expr *let, bool is_prelude) {
+    Pattern *pattern = let->let.pattern;
+    bool is_name = pattern->kind == PATTERN_NAME;
+    bool is_global = checker->context->options->interactive && !let->let.body && !is_prelude;
+    uint32_t arity = checker->is_plain || !is_name ? 0 : generic_arity(let->let.value);
+    bool is_generic =
+        arity || (!checker->is_plain && !is_global && generic_is_candidate(let->let.value));
+    uint16_t floor = checker->floor;
+    checker->level++;
+    checker->floor = is_generic ? checker->level : floor;
+    check_value(checker, let);
+    checker->floor = floor;
+    if (is_generic)
+        generic_close(checker, pattern,
+                      is_prelude || (is_global && has_open_names(checker, pattern->type)));
+    else if (!checker->is_plain && holds_function(pattern->type))
+        leave_to_uses(checker);
+    else
+        wait_end_level(checker);
+    if (is_name) {
+        pattern->binding->arity = (uint8_t)arity;
+        pattern->binding->value = let->let.value;
+    }
+    bind_names(checker, pattern, let->let.value);
 }

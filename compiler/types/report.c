@@ -1,5 +1,4 @@
 // The checker's errors, and the notes that lead from one to its cause.
-#include <inttypes.h>
 #include <string.h>
 
 #include "compiler/syntax/lexer.h"
@@ -10,6 +9,10 @@ enum { MAX_QUOTED = 40 };
 Diagnostic *report_with(Checker *checker, const char *code, Span span, const char *format,
                         va_list arguments) {
     Diagnostics *diagnostics = checker->context->diagnostics;
+    if (checker->is_plain && !context_exhausted(checker->context)) {
+        checker->plain_failed = true;
+        context_give_up(checker->context, span);
+    }
     // Once the budget has run out, types are left unfinished and their errors mean nothing.
     checker->silent |=
         diagnostics->count == DIAGNOSTIC_MAX_COUNT || context_exhausted(checker->context);
@@ -27,6 +30,10 @@ Diagnostic *report(Checker *checker, const char *code, Span span, const char *fo
     return error;
 }
 
+Text report_text(const Checker *checker, Span span) {
+    return source_text(&checker->compilation->source, span);
+}
+
 uint32_t report_count(const Checker *checker) {
     return checker->context->diagnostics->count;
 }
@@ -36,7 +43,15 @@ Diagnostic *report_only_since(Checker *checker, uint32_t count) {
 }
 
 const char *report_type(Checker *checker, Type *type) {
-    return checker->silent ? "" : export_text(checker, type, EXPORT_MAX_SHOWN);
+    return checker->silent
+               ? ""
+               : export_text(checker, type, (ExportStyle){EXPORT_MAX_SHOWN, UINT32_MAX, false});
+}
+
+const char *report_size(Checker *checker, Type *dimension) {
+    return checker->silent
+               ? ""
+               : export_text(checker, dimension, (ExportStyle){EXPORT_MAX_SHOWN, UINT32_MAX, true});
 }
 
 static Diagnostic *report_equality(Checker *checker, Span span, TypeKind kind) {
@@ -50,15 +65,32 @@ static Diagnostic *report_equality(Checker *checker, Span span, TypeKind kind) {
     return error;
 }
 
+// A generic function may have ruled out an int before any of its operations saw one.
+static void note_refusal(Checker *checker, Diagnostic *error) {
+    const Mismatch *mismatch = &checker->mismatch;
+    const Constraint *copy =
+        error && mismatch->variable ? wait_find_copy(mismatch->variable) : NULL;
+    if (copy)
+        REPORT_NOTE(checker, error, copy->span,
+                    "`%.*s` does not work on an int, because of this operation",
+                    TEXT_ARG(copy->use->name));
+    if ((mismatch->a->kind == TYPE_MEASURE) != (mismatch->b->kind == TYPE_MEASURE))
+        REPORT_HINT(
+            checker, error,
+            "a function with a `size` parameter is called by name, on a size that is written in the call");
+}
+
 Diagnostic *report_mismatch(Checker *checker, Span span) {
     Type *a = checker->mismatch.a, *b = checker->mismatch.b;
-    export_forget_names(checker);
-    const char *first = report_type(checker, a), *second = report_type(checker, b);
+    const char *(*show)(Checker *, Type *) =
+        checker->mismatch.kind == MISMATCH_SIZE ? report_size : report_type;
+    names_forget(checker);
+    const char *first = show(checker, a), *second = show(checker, b);
     switch (checker->mismatch.kind) {
     case MISMATCH_TYPE: break;
     case MISMATCH_SIZE:
-        return report(checker, "dimension-mismatch", span,
-                      "Dimension mismatch: %" PRId64 " vs %" PRId64, a->size, b->size);
+        return report(checker, "dimension-mismatch", span, "Dimension mismatch: %s vs %s", first,
+                      second);
     case MISMATCH_RANK:
         return report(checker, "rank-mismatch", span, "Shape rank mismatch: %s vs %s", first,
                       second);
@@ -67,7 +99,10 @@ Diagnostic *report_mismatch(Checker *checker, Span span) {
                       "Cannot unify %s with %s: that would be a recursive type", first, second);
     case MISMATCH_EQUALITY: return report_equality(checker, span, a->kind);
     }
-    return report(checker, "type-mismatch", span, "Cannot unify %s with %s", first, second);
+    Diagnostic *error =
+        report(checker, "type-mismatch", span, "Cannot unify %s with %s", first, second);
+    note_refusal(checker, error);
+    return error;
 }
 
 static const Span *default_of(Type *type) {
@@ -93,10 +128,10 @@ static const Binding *defaulted_name(const Checker *checker, const Span *origin)
 // The annotation that would have made `found` the type `wanted`. NULL if that is not plain.
 static const char *better_type(Checker *checker, const Type *parameter, const Type *found,
                                Type *wanted) {
-    if (!wanted || parameter->kind != found->kind || parameter->count != found->count)
+    if (!wanted || parameter != found)
         return NULL;
     wanted = type_resolve(wanted);
-    export_forget_names(checker);
+    names_forget(checker);
     return report_type(checker,
                        wanted->kind == TYPE_TENSOR ? type_of_rank(checker, wanted->count) : wanted);
 }
@@ -117,7 +152,7 @@ bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wante
     const char *advice =
         better ? arena_format(checker->arena, "write `%.*s: %s`", TEXT_ARG(parameter->name), better)
                : "annotate it with the type you mean";
-    export_forget_names(checker);
+    names_forget(checker);
     REPORT_NOTE(checker, error, *origin,
                 "`%.*s` has no annotation, so here it took the default type %s; %s",
                 TEXT_ARG(parameter->name), report_type(checker, chosen), advice);
@@ -134,7 +169,7 @@ static bool is_int_literal(Text text) {
 static void explain_conversion(Checker *checker, Diagnostic *error, const Span *spans,
                                size_t count) {
     for (size_t i = 0; i < count; i++) {
-        Text text = lexer_text_at(checker->source, spans[i]);
+        Text text = report_text(checker, spans[i]);
         if (is_int_literal(text)) {
             REPORT_NOTE(checker, error, spans[i],
                         "`%.*s` is an int; as a float it is written `%.*s.0`", TEXT_ARG(text),

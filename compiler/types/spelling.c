@@ -56,6 +56,11 @@ static Text closest_name(const Checker *checker, const Expr *expr) {
             candidates++;
         }
     }
+    const CompilerOptions *options = checker->context->options;
+    for (uint32_t i = checker->tree->imported.count; i-- > 0 && candidates++ < MAX_CANDIDATES;)
+        consider(&search, checker->tree->imported.items[i]->name);
+    for (uint32_t i = options->global_count; i-- > 0 && candidates++ < MAX_CANDIDATES;)
+        consider(&search, options->globals[i].name);
     for (int i = 0; i < BUILTIN_COUNT; i++)
         consider(&search, text_of(builtin_name((Builtin)i)));
     return search.best;
@@ -80,6 +85,32 @@ static bool explain_scope(Checker *checker, Diagnostic *error, const Expr *expr)
     return true;
 }
 
+// Whether a library's text has a line that starts with a `let` or `letrec` of this name.
+static bool defines(Checker *checker, Text library, Text name) {
+    static const char *const keywords[] = {"let", "letrec"};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        Text line =
+            text_of(arena_format(checker->arena, "\n%s %.*s =", keywords[i], TEXT_ARG(name)));
+        if (line.size && memmem(library.data, library.size, line.data, line.size))
+            return true;
+    }
+    return false;
+}
+
+// Explains a name that the standard library has.
+static bool explain_import(Checker *checker, Diagnostic *error, Text name) {
+    SourceFiles standard = compiler_standard_library();
+    LIST_EACH (file, standard) {
+        if (name.size <= MAX_NAME && defines(checker, file->text, name)) {
+            REPORT_HINT(checker, error,
+                        "it is in the standard library: start the file with `import \"%.*s\"`",
+                        TEXT_ARG(file->name));
+            return true;
+        }
+    }
+    return false;
+}
+
 void report_unbound(Checker *checker, const Expr *expr) {
     if (size_is_unknown(expr)) {
         Diagnostic *error = report(checker, "unknown-size", expr->span,
@@ -90,7 +121,7 @@ void report_unbound(Checker *checker, const Expr *expr) {
     Text name = expr->name.text, shown = {name.data, name.size < MAX_SHOWN ? name.size : MAX_SHOWN};
     Diagnostic *error = report(checker, "unbound-variable", expr->span, "Unbound variable: %.*s%s",
                                TEXT_ARG(shown), shown.size < name.size ? "…" : "");
-    if (!error || explain_scope(checker, error, expr))
+    if (!error || explain_scope(checker, error, expr) || explain_import(checker, error, name))
         return;
     const char *habit = habits_name_hint(name);
     Text meant = habit ? (Text){0} : closest_name(checker, expr);

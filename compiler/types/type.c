@@ -26,12 +26,20 @@ void type_init(Checker *checker) {
     checker->real = type_new(checker, TYPE_FLOAT);
     checker->string = type_new(checker, TYPE_STRING);
     checker->error = type_new(checker, TYPE_ERROR);
+    checker->zero = type_new(checker, TYPE_SIZE);
+    checker->unnamed = type_new(checker, TYPE_LABELS);
 }
 
 Type *type_variable(Checker *checker) {
     Type *variable = type_new(checker, TYPE_VARIABLE);
     variable->level = checker->level;
     variable->birth = ++checker->births;
+    return variable;
+}
+
+Type *type_real_variable(Checker *checker) {
+    Type *variable = type_variable(checker);
+    variable->marks = TYPE_MARK_REAL;
     return variable;
 }
 
@@ -44,19 +52,17 @@ Type *type_size(Checker *checker, int64_t size) {
 void type_tighten(Type *type) {
     type->level = 0;
     type->birth = 0;
-    for (uint32_t i = 0; i < type->count; i++) {
+    for (uint32_t i = 0; i < type_part_count(type); i++) {
         const Type *item = type_item(type, i);
         type->level = item->level > type->level ? item->level : type->level;
         type->birth = item->birth > type->birth ? item->birth : type->birth;
     }
 }
 
-Type *type_compound(Checker *checker, TypeKind kind, Type *const *items, uint32_t count) {
-    if (kind == TYPE_TENSOR && count == 0)
-        return checker->real;
-    if (kind == TYPE_TUPLE && count == 1)
-        return items[0];
-    Type **copies = ARENA_ARRAY(checker->arena, Type *, count);
+// `naming`, unless it is NULL, goes after the items.
+static Type *with_items(Checker *checker, TypeKind kind, Type *const *items, uint32_t count,
+                        Type *naming) {
+    Type **copies = ARENA_ARRAY(checker->arena, Type *, count + (naming != NULL));
     if (!copies)
         return checker->error;
     for (uint32_t i = 0; i < count; i++)
@@ -64,8 +70,45 @@ Type *type_compound(Checker *checker, TypeKind kind, Type *const *items, uint32_
     Type *type = type_new(checker, kind);
     type->items = copies;
     type->count = count;
+    if (naming) {
+        copies[count] = naming;
+        type->has_naming = true;
+    }
     type_tighten(type);
     return type;
+}
+
+Type *type_compound(Checker *checker, TypeKind kind, Type *const *items, uint32_t count) {
+    if (kind == TYPE_TENSOR && count == 0)
+        return checker->real;
+    return kind == TYPE_TUPLE && count == 1 ? items[0]
+                                            : with_items(checker, kind, items, count, NULL);
+}
+
+Type *type_tuple(Checker *checker, Type *const *items, uint32_t count, Type *naming) {
+    return with_items(checker, TYPE_TUPLE, items, count,
+                      naming == checker->unnamed ? NULL : naming);
+}
+
+Type *type_labels(Checker *checker, const Label *labels, uint32_t count) {
+    if (!labels)
+        return NULL;
+    Type *type = type_new(checker, TYPE_LABELS);
+    type->labels = labels;
+    type->size = count;
+    return type;
+}
+
+Type *type_naming(const Checker *checker, const Type *tuple) {
+    return tuple->has_naming ? type_item(tuple, tuple->count) : checker->unnamed;
+}
+
+Type *type_duplicate(Checker *checker, const Type *model) {
+    Type *naming = type_part_count(model) > model->count ? model->items[model->count] : NULL;
+    Type *copy = with_items(checker, model->kind, model->items, model->count, naming);
+    if (copy->kind == TYPE_FORMULA)
+        copy->op = model->op;
+    return copy;
 }
 
 Type *type_function(Checker *checker, Type *parameter, Type *result) {
@@ -92,11 +135,15 @@ static void enter(Checker *checker, Type *type, uint32_t level, uint32_t birth) 
 
 bool type_walk(Checker *checker, Type *root, uint32_t level, uint32_t birth) {
     checker->visits++;
+    return type_walk_on(checker, root, level, birth);
+}
+
+bool type_walk_on(Checker *checker, Type *root, uint32_t level, uint32_t birth) {
     checker->walked.count = checker->frames.count = 0;
     enter(checker, type_resolve(root), level, birth);
     while (checker->frames.count && context_spend(checker->context, COST_VISIT)) {
         WalkFrame *top = &checker->frames.items[checker->frames.count - 1];
-        if (top->next_item < top->type->count) {
+        if (top->next_item < type_part_count(top->type)) {
             enter(checker, type_item(top->type, top->next_item++), level, birth);
         } else {
             LIST_PUSH(checker->arena, &checker->walked, top->type);
@@ -110,11 +157,15 @@ bool type_walk(Checker *checker, Type *root, uint32_t level, uint32_t birth) {
 
 void type_generalize(Checker *checker, Type *type) {
     type_walk(checker, type, checker->level + 1U, UINT32_MAX);
-    LIST_EACH (part, checker->walked) {
-        if ((*part)->kind == TYPE_VARIABLE)
-            (*part)->level = LEVEL_GENERIC;
-        else
-            type_tighten(*part);
+    LIST_EACH (walked, checker->walked) {
+        Type *part = *walked;
+        if (part->kind != TYPE_VARIABLE) {
+            type_tighten(part);
+        } else if (part->level != LEVEL_GENERIC) {
+            part->level = LEVEL_GENERIC;
+            part->watcher_count = 0;
+            part->instance = NULL;
+        }
     }
 }
 
@@ -122,11 +173,15 @@ void type_generalize(Checker *checker, Type *type) {
 static Type *copy_part(Checker *checker, const Type *part) {
     if (part->kind == TYPE_VARIABLE) {
         Type *variable = type_variable(checker);
-        variable->marks = part->marks & TYPE_MARK_COMPARED;
+        variable->marks = part->marks & (uint8_t)~TYPE_MARK_WRITTEN;
+        variable->least_rank = part->least_rank;
+        variable->origin = part->origin;
         return variable;
     }
-    Type *copy = type_compound(checker, part->kind, part->items, part->count);
-    for (uint32_t i = 0; i < copy->count; i++) {
+    Type *copy = type_duplicate(checker, part);
+    if (copy->kind == TYPE_ERROR)
+        return copy;
+    for (uint32_t i = 0; i < type_part_count(copy); i++) {
         Type *item = type_item(part, i);
         copy->items[i] = item->level == LEVEL_GENERIC ? item->copy : item;
     }
@@ -135,16 +190,16 @@ static Type *copy_part(Checker *checker, const Type *part) {
     return copy;
 }
 
-Type *type_instantiate(Checker *checker, Type *scheme) {
-    scheme = type_resolve(scheme);
-    if (scheme->level != LEVEL_GENERIC)
-        return scheme;
-    if (!type_walk(checker, scheme, LEVEL_GENERIC, UINT32_MAX))
+Type *type_instantiate(Checker *checker, Type *generic) {
+    generic = type_resolve(generic);
+    if (generic->level != LEVEL_GENERIC)
+        return generic;
+    if (!type_walk(checker, generic, LEVEL_GENERIC, UINT32_MAX))
         return checker->error;
     LIST_EACH (part, checker->walked) {
         if (!context_spend(checker->context, COST_COPY))
             return checker->error;
         (*part)->copy = copy_part(checker, *part);
     }
-    return scheme->copy;
+    return generic->copy;
 }

@@ -2,7 +2,7 @@
 #include "compiler/types/checker.h"
 
 static bool differ(Checker *checker, MismatchKind kind, Type *a, Type *b) {
-    checker->mismatch = (Mismatch){kind, a, b};
+    checker->mismatch = (Mismatch){kind, a, b, NULL};
     return false;
 }
 
@@ -33,9 +33,19 @@ void unify_level(Checker *checker, Type *type, uint16_t level) {
 }
 
 static void share(Checker *checker, const Type *from, Type *to) {
-    unify_mark(checker, to, from->marks);
+    unify_mark(checker, to, from->marks & (uint8_t)~TYPE_MARK_WRITTEN);
     unify_least_rank(checker, to, from->least_rank);
     unify_level(checker, to, from->level);
+}
+
+// How much it matters that a variable keeps its name.
+static int claim_to_name(const Type *variable) {
+    return (variable->origin != NULL) + !!(variable->marks & TYPE_MARK_WRITTEN);
+}
+
+static void note_site(const Checker *checker, const Type *variable) {
+    if (variable->marks & TYPE_MARK_WRITTEN)
+        variable->origin->settled_at = checker->site;
 }
 
 static void merge(Checker *checker, Type *a, Type *b) {
@@ -45,6 +55,12 @@ static void merge(Checker *checker, Type *a, Type *b) {
     wait_wake(checker, a->watcher_count < b->watcher_count ? a : b);
     Type *older = a->birth < b->birth ? a : b, *younger = older == a ? b : a;
     wait_merge(younger, older);
+    if (younger->marks & older->marks & TYPE_MARK_WRITTEN)
+        note_site(checker, younger);
+    if (claim_to_name(younger) > claim_to_name(older)) {
+        older->origin = younger->origin;
+        older->marks |= younger->marks & TYPE_MARK_WRITTEN;
+    }
     younger->link = older;
 }
 
@@ -68,17 +84,24 @@ static bool adopt(Checker *checker, const Type *variable, Type *type) {
 
 static void settle(Checker *checker, Type *variable, Type *type) {
     wait_wake(checker, variable);
+    note_site(checker, variable);
     variable->link = type;
 }
 
-// One of the two is a variable.
-static bool bind(Checker *checker, Type *a, Type *b) {
+bool unify_bind(Checker *checker, Type *a, Type *b) {
+    if (a->kind == TYPE_VARIABLE && b->kind == TYPE_VARIABLE) {
+        merge(checker, a, b);
+        return true;
+    }
     Type *variable = a->kind == TYPE_VARIABLE ? a : b, *type = variable == a ? b : a;
     if ((variable->marks & TYPE_MARK_COMPARED) && type->count)
         return differ(checker, MISMATCH_EQUALITY, type, type);
-    if ((variable->marks & TYPE_MARK_REAL) && type->kind == TYPE_INT)
-        return differ(checker, MISMATCH_TYPE, a == type ? a : checker->real,
-                      b == type ? b : checker->real);
+    if ((variable->marks & TYPE_MARK_REAL) && type->kind == TYPE_INT) {
+        differ(checker, MISMATCH_TYPE, a == type ? a : checker->real,
+               b == type ? b : checker->real);
+        checker->mismatch.variable = variable;
+        return false;
+    }
     if (type->count && !adopt(checker, variable, type))
         return differ(checker, MISMATCH_CYCLE, a, b);
     if (!context_exhausted(checker->context))
@@ -97,6 +120,24 @@ static void poison(Checker *checker, Type *type) {
     }
 }
 
+static bool same_labels(Checker *checker, const Type *a, const Type *b) {
+    if (a->size != b->size || !context_spend(checker->context, a->size))
+        return false;
+    for (int64_t i = 0; i < a->size; i++)
+        if (!text_equal(a->labels[i].name, b->labels[i].name))
+            return false;
+    return true;
+}
+
+bool unify_naming(Checker *checker, Type *a, Type *b) {
+    Type *first = type_naming(checker, a), *second = type_naming(checker, b);
+    if (first == second || first->kind == TYPE_ERROR || second->kind == TYPE_ERROR)
+        return true;
+    if (first->kind == TYPE_VARIABLE || second->kind == TYPE_VARIABLE)
+        return unify_bind(checker, first, second);
+    return same_labels(checker, first, second) || differ(checker, MISMATCH_TYPE, a, b);
+}
+
 static bool push_items(Checker *checker, Type *a, Type *b) {
     if (a->kind == TYPE_SIZE && b->kind == TYPE_SIZE)
         return a->size == b->size || differ(checker, MISMATCH_SIZE, a, b);
@@ -104,6 +145,8 @@ static bool push_items(Checker *checker, Type *a, Type *b) {
         return differ(checker, MISMATCH_TYPE, a, b);
     if (a->count != b->count)
         return differ(checker, a->kind == TYPE_TENSOR ? MISMATCH_RANK : MISMATCH_TYPE, a, b);
+    if (a->kind == TYPE_TUPLE && !unify_naming(checker, a, b))
+        return false;
     // Linked once their items agree, the two are never compared again. A tensor is too small for
     // that to matter, and stays itself so that it remembers whether a default made it.
     if (a->count && a->kind != TYPE_TENSOR)
@@ -129,10 +172,11 @@ bool unify(Checker *checker, Type *a, Type *b) {
         } else if (a->kind == TYPE_ERROR || b->kind == TYPE_ERROR) {
             met_error = true;
             poison(checker, a->kind == TYPE_ERROR ? b : a);
-        } else if (a->kind == TYPE_VARIABLE && b->kind == TYPE_VARIABLE) {
-            merge(checker, a, b);
+        } else if (a->kind == TYPE_FORMULA || b->kind == TYPE_FORMULA) {
+            if (!equation_solve(checker, a, b))
+                return false;
         } else if (a->kind == TYPE_VARIABLE || b->kind == TYPE_VARIABLE) {
-            if (!bind(checker, a, b))
+            if (!unify_bind(checker, a, b))
                 return false;
         } else if (!push_items(checker, a, b)) {
             return false;

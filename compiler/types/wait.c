@@ -1,4 +1,21 @@
-// Constraints that wait for their operands' types: waking them, their levels, and their defaults.
+// Constraints that wait for their operands' types.
+//
+// An operation such as `*` has no one type. Its rule says what follows from what is known so far,
+// and if that is not everything, the constraint watches the type variables that it mentions.
+// Unifying one of them puts the constraint in a queue, and wait_propagate runs its rule again.
+//
+//   (fn v -> v * 2.0) [1.0]
+//
+// Here the rule of `*` first meets an unknown `v` and a float. It gives the product the type of
+// `v`, and waits. The argument makes `v` a vector, which wakes the rule, and this time it is done.
+//
+// A constraint belongs to the outermost level (the depth of `let` values) that can see one of its
+// variables, since only code at that level can still settle it. It pulls its other variables out
+// to that level too, so that no inner `let` generalises them. When a level ends, whatever still
+// waits there takes a default: without the argument above, `v` would be a float. The exception is
+// a generic function, whose level is a floor that its constraints do not sink through.
+#include <stdlib.h>
+
 #include "compiler/types/checker.h"
 
 struct Watcher {
@@ -46,14 +63,20 @@ static void watch(Checker *checker, Constraint *constraint, Type *variable) {
     append_ring(variable, watcher, 1);
 }
 
-// ---- The constraints of the level that is ending, by kind of default and then source order
-
-static uint64_t rank_of(const Constraint *constraint) {
-    return (uint64_t)constraint->wait << 32 | constraint->order;
+const Constraint *wait_find_copy(const Type *variable) {
+    const Watcher *watcher = variable->watchers;
+    for (uint32_t i = 0; i < variable->watcher_count; i++) {
+        watcher = watcher->next;
+        if (watcher->constraint->use && watcher->constraint->wait != WAIT_NOTHING)
+            return watcher->constraint;
+    }
+    return NULL;
 }
 
+// ---- The constraints of the level that is ending, in the order of their defaults
+
 static void heap_push(Checker *checker, Constraint *constraint) {
-    Ranked entry = {rank_of(constraint), constraint};
+    Ranked entry = {constraint->key = default_key(constraint), constraint};
     if (!LIST_PUSH(checker->arena, &checker->heap, entry))
         return;
     Ranked *heap = checker->heap.items;
@@ -79,33 +102,49 @@ static Ranked heap_pop(Checker *checker) {
 
 // ---- Running rules
 
-enum { PART_COUNT = 3, MAX_VARIABLES = PART_COUNT * SHAPE_MAX_RANK };
+enum { PART_COUNT = 3 };
+
+static void meet_variable(Checker *checker, Constraint *constraint, Type *variable, bool is_new) {
+    if (variable->kind != TYPE_VARIABLE)
+        return;
+    if (is_new)
+        watch(checker, constraint, variable);
+    LIST_PUSH(checker->arena, &checker->met, variable);
+    uint16_t level = variable->level > constraint->floor ? variable->level : constraint->floor;
+    constraint->level = level < constraint->level ? level : constraint->level;
+}
+
+// Meets a variable, or those inside a tuple or a formula.
+static void meet_part(Checker *checker, Constraint *constraint, Type *part, bool is_new) {
+    meet_variable(checker, constraint, part, is_new);
+    if (part->count == 0)
+        return;
+    type_walk(checker, part, 1, UINT32_MAX);
+    LIST_EACH (inner, checker->walked)
+        if ((*inner)->kind == TYPE_VARIABLE)
+            meet_variable(checker, constraint, *inner,
+                          !(*inner)->watchers || (*inner)->watchers->constraint != constraint);
+}
 
 // Watches the variables of a waiting constraint that are new to it, and brings them all to the
 // outermost level among them.
 static void keep_waiting(Checker *checker, Constraint *constraint) {
     Type *parts[PART_COUNT] = {constraint->operands[0], constraint->operands[1],
                                constraint->result};
-    Type *variables[MAX_VARIABLES];
-    uint32_t count = 0;
+    checker->met.count = 0;
     for (unsigned i = 0; i < PART_COUNT; i++) {
-        Type *part = parts[i] ? type_resolve(parts[i]) : checker->unit;
+        if (!parts[i])
+            continue;
+        Type *part = type_resolve(parts[i]);
         bool is_tensor = part->kind == TYPE_TENSOR;
         uint8_t bit = (uint8_t)(1U << (2 * i + is_tensor));
-        for (uint32_t axis = 0; axis < (is_tensor ? part->count : 1); axis++) {
-            Type *variable = is_tensor ? type_item(part, axis) : part;
-            if (variable->kind != TYPE_VARIABLE)
-                continue;
-            variables[count++] = variable;
-            if (!(constraint->watched & bit))
-                watch(checker, constraint, variable);
-            if (variable->level < constraint->level)
-                constraint->level = variable->level;
-        }
-        constraint->watched |= parts[i] ? bit : 0;
+        bool is_new = !(constraint->watched & bit);
+        for (uint32_t axis = 0; axis < (is_tensor ? part->count : 1); axis++)
+            meet_part(checker, constraint, is_tensor ? type_item(part, axis) : part, is_new);
+        constraint->watched |= bit;
     }
-    for (uint32_t i = 0; i < count; i++)
-        unify_level(checker, variables[i], constraint->level);
+    LIST_EACH (variable, checker->met)
+        unify_level(checker, *variable, constraint->level);
 }
 
 static bool did_not_check(Type *type) {
@@ -124,17 +163,25 @@ static Wait give_up(Checker *checker, Constraint *constraint) {
     return WAIT_NOTHING;
 }
 
+static bool is_hopeless(const Constraint *constraint) {
+    return did_not_check(constraint->operands[0]) ||
+           (constraint->operands[1] && did_not_check(constraint->operands[1])) ||
+           (constraint->result && did_not_check(constraint->result)) ||
+           (constraint->use && constraint->use->failed);
+}
+
 static Wait run_rule(Checker *checker, Constraint *constraint) {
+    checker->site = constraint->span;
     for (;;) {
-        if (!context_spend(checker->context, COST_RULE) || did_not_check(constraint->operands[0]) ||
-            (constraint->operands[1] && did_not_check(constraint->operands[1])) ||
-            (constraint->result && did_not_check(constraint->result)))
+        if (!context_spend(checker->context, COST_RULE) || is_hopeless(constraint))
             return give_up(checker, constraint);
+        checker->use = constraint->use;
         Wait wait = constraint->rule(checker, constraint);
+        checker->use = NULL;
         if (constraint->failed)
             return give_up(checker, constraint);
         // The rule may itself have settled what it then waited for.
-        if (wait == WAIT_NOTHING || type_is(constraint->open, TYPE_VARIABLE))
+        if (wait == WAIT_NOTHING || wait == WAIT_SIZE || type_is(constraint->open, TYPE_VARIABLE))
             return wait;
     }
 }
@@ -150,6 +197,7 @@ static Constraint *keep(Checker *checker, const Constraint *constraint, Wait wai
     *kept = *constraint;
     kept->wait = wait;
     kept->level = checker->level;
+    kept->floor = checker->floor;
     kept->order = checker->constraint_count++;
     return kept;
 }
@@ -160,12 +208,11 @@ void wait_propagate(Checker *checker, Span cause) {
         Constraint *constraint = checker->queue;
         checker->queue = constraint->next_in_queue;
         constraint->queued = false;
-        Wait before = constraint->wait;
-        if (before == WAIT_NOTHING ||
+        if (constraint->wait == WAIT_NOTHING ||
             (constraint->wait = run_rule(checker, constraint)) == WAIT_NOTHING)
             continue;
         keep_waiting(checker, constraint);
-        if (constraint->ranked && constraint->wait != before)
+        if (constraint->ranked && constraint->key != default_key(constraint))
             heap_push(checker, constraint);
     }
     checker->cause = (Span){0};
@@ -183,51 +230,40 @@ Type *wait_constrain(Checker *checker, Constraint *constraint) {
     return constraint->result;
 }
 
-void wait_spawn(Checker *checker, const Constraint *constraint) {
-    Constraint *kept = keep(checker, constraint, WAIT_FLOAT);
+static Constraint *add(Checker *checker, const Constraint *model, Rule *rule) {
+    Constraint *kept = keep(checker,
+                            &(Constraint){.rule = rule,
+                                          .name = model->name,
+                                          .expr = model->expr,
+                                          .span = model->span,
+                                          .operands = {model->operands[0], model->operands[1]},
+                                          .spans = {model->spans[0], model->spans[1]},
+                                          .result = model->result,
+                                          .use = model->use,
+                                          .seniority = model->seniority},
+                            WAIT_ANYTHING);
+    context_spend(checker->context, COST_COPY);
     file_by_level(checker, kept);
     enqueue(checker, kept);
+    return kept;
 }
 
-// ---- Defaults
-
-static Type *default_type(Checker *checker, const Constraint *constraint) {
-    const Type *open = type_resolve(constraint->open);
-    bool is_real = constraint->wait == WAIT_FLOAT || (open->marks & TYPE_MARK_REAL);
-    uint32_t rank =
-        constraint->open_rank > open->least_rank ? constraint->open_rank : open->least_rank;
-    Type *type = constraint->wait == WAIT_RANK ? type_of_rank(checker, rank)
-                                               : type_new(checker, is_real ? TYPE_FLOAT : TYPE_INT);
-    // A span of its own tells this default from another of the same operation.
-    Span *origin = ARENA_NEW(checker->arena, Span);
-    *origin = constraint->span;
-    type->defaulted = origin;
-    return type;
+void wait_add(Checker *checker, const Constraint *constraint) {
+    add(checker, constraint, constraint->rule);
 }
 
-static void apply_default(Checker *checker, Constraint *constraint) {
-    if (constraint->wait == WAIT_SIZE) {
-        const Expr *expr = constraint->expr;
-        Diagnostic *error =
-            rule_fail(checker, constraint, "unknown-size",
-                      "%s needs a size that is not known when compiling", constraint->name);
-        if (expr->kind == EXPR_SUBSCRIPT)
-            REPORT_HINT(
-                checker, error,
-                "write the slice's end, or give the tensor a type with numbers, as in `v: tensor<float>[8]`");
-        else
-            REPORT_HINT(checker, error,
-                        "give the operand a type with numbers, as in `v: tensor<float>[8]`");
-    } else if (constraint->wait == WAIT_OPERANDS) {
-        if (rule_agree(checker, constraint, constraint->operands[0], constraint->result))
-            rule_agree(checker, constraint, constraint->operands[1], constraint->result);
-    } else {
-        rule_agree(checker, constraint, constraint->open, default_type(checker, constraint));
-    }
-    if (constraint->failed)
-        constraint->wait = give_up(checker, constraint);
-    wait_propagate(checker, (Span){0});
+void wait_spawn(Checker *checker, const Constraint *parent, Rule *rule, Type *a, Type *b,
+                Type *result) {
+    Constraint *child = add(checker, parent, rule);
+    child->operands[0] = a;
+    child->operands[1] = b;
+    child->result = result ? result : checker->unit;
+    // A parent that has waited may have been woken from inside a later generic function.
+    if (parent->wait != WAIT_NOTHING)
+        child->floor = parent->floor;
 }
+
+// ---- The end of a level
 
 static void rank_waiting(Checker *checker) {
     Constraint **first = &checker->waiting[checker->level];
@@ -247,15 +283,49 @@ void wait_end_level(Checker *checker) {
          rank_waiting(checker)) {
         Ranked first = heap_pop(checker);
         Constraint *constraint = first.constraint;
-        if (!constraint->ranked || first.key != rank_of(constraint))
+        if (!constraint->ranked || constraint->wait == WAIT_NOTHING || first.key != constraint->key)
             continue;
         if (constraint->level < checker->level) {
             file_by_level(checker, constraint);
             continue;
         }
-        apply_default(checker, constraint);
+        checker->site = constraint->span;
+        default_apply(checker, constraint);
+        if (constraint->failed)
+            constraint->wait = give_up(checker, constraint);
+        wait_propagate(checker, (Span){0});
         if (constraint->wait != WAIT_NOTHING)
             heap_push(checker, constraint);
     }
     checker->level--;
+}
+
+static int compare_order(const void *a, const void *b) {
+    uint32_t first = (*(Constraint *const *)a)->order, second = (*(Constraint *const *)b)->order;
+    return (first > second) - (first < second);
+}
+
+ConstraintList wait_take_level(Checker *checker) {
+    ConstraintList taken = {0};
+    wait_propagate(checker, (Span){0});
+    Constraint **first = &checker->waiting[checker->level];
+    while (*first && context_spend(checker->context, COST_RULE)) {
+        Constraint *constraint = *first;
+        *first = constraint->next_in_level;
+        if (constraint->wait != WAIT_NOTHING && constraint->level < checker->level)
+            file_by_level(checker, constraint);
+        else if (constraint->wait != WAIT_NOTHING)
+            LIST_PUSH(checker->arena, &taken, constraint);
+    }
+    if (taken.count)
+        qsort(taken.items, taken.count, sizeof(Constraint *), compare_order);
+    checker->level--;
+    return taken;
+}
+
+void wait_resume(Checker *checker, Constraint *constraint) {
+    constraint->level = checker->level;
+    constraint->floor = checker->floor;
+    keep_waiting(checker, constraint);
+    file_by_level(checker, constraint);
 }

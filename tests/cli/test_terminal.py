@@ -97,7 +97,7 @@ class Terminal(BaglcCase):
         self.enter(":load squ\t", "= 144 : int")
         self.press("ar\t\t")
         self.expect("argmax  argmin  argsort\r\n")
-        self.enter("ax([1.0, 2.0])", "= 1 : int")
+        self.enter("max([1.0, 2.0])", "= 1 : int")
 
     def test_continuation(self):
         self.press("let y = 1 +\r")
