@@ -7,7 +7,9 @@
 // A move must not make an error appear or change its place. So a node that may fail moves only if
 // the loop surely reaches it, and nothing before it in the turn could have failed first. A costly
 // node moves only if it is surely reached too, or if it costs no more than reading its operands.
-// Inner loops are done first, and what leaves them is then considered for the loop around them.
+// A counted loop that may take no turns is put under a test of its count, if that lets a costly
+// node move. Inner loops are done first, and what leaves them is then considered for the loop
+// around them.
 #include "bytecode/scalar.h"
 #include "compiler/optimize/optimize.h"
 
@@ -157,6 +159,72 @@ static void extract(Hoister *h, Nodes *block, bool is_turn) {
     block->count = count;
 }
 
+static Hoister begin(Builder *b, const Node *loop, Needs allowed) {
+    // No position or earlier stamp is as large as this one.
+    Hoister h = {b, UINT32_MAX - 1 - b->node_count++, allowed};
+    set_marks(loop->region->parameters, h.stamp);
+    return h;
+}
+
+static void hoist_from(Builder *b, Node *loop, Needs allowed) {
+    Hoister h = begin(b, loop, allowed);
+    extract(&h, &loop->region->body, true);
+    builder_keep(b, loop);
+}
+
+// ---- Counted loops that may take no turns
+
+static bool is_costly(const Node *node) {
+    bool reads_tensor = node->op == IR_LOOP || node->rank > 0;
+    IR_EACH (operand, node->operands)
+        reads_tensor |= (*operand)->rank > 0;
+    return reads_tensor && node->op != OP_INDEX && node->op != OP_FILL;
+}
+
+// Whether something costly could move if only the loop were sure to run.
+static bool deserves_guard(Builder *b, const Node *loop) {
+    IR_EACH (start, loop->operands)
+        if ((*start)->op == OP_PUSH_UNIT)
+            return false;
+    Hoister h = begin(b, loop, NEEDS_FIRST);
+    IR_EACH (place, loop->region->body) {
+        Needs needs = needs_of(&h, *place, true);
+        if (needs > NEEDS_LIKELY && needs <= h.allowed && is_costly(*place) &&
+            is_worth_moving(place))
+            return true;
+        if (needs > h.allowed && ir_has_effect(*place))
+            h.allowed = NEEDS_SURE;
+        set_marks(ir_definitions(place), needs > h.allowed ? h.stamp : 0);
+    }
+    return false;
+}
+
+// Puts the loop under `if turns > 0`. That region takes over the loop's results, with their uses.
+static void hoist_under_guard(Builder *b, Node *loop) {
+    Nodes results = loop->region->results, own = builder_nodes(b, results.count);
+    Node *is_idle = BUILDER_APPLY(b, OP_ILE, 0, loop->span, ir_operand(loop, 0), builder_int(b, 0));
+    is_idle->uses = 1;
+    Scope scope;
+    Region *guard = builder_open_region(b, &scope, (Nodes){0}, 0);
+    for (uint32_t i = 0; i < own.count; i++) {
+        own.items[i] = builder_variable(b, IR_RESULT, loop->region);
+        uint32_t id = own.items[i]->id;
+        *own.items[i] = *results.items[i];
+        own.items[i]->id = id;
+        own.items[i]->uses = 1;
+        results.items[i]->region = guard;
+        results.items[i]->gather = GATHER_LAST;
+        results.items[i]->is_replay = false;
+        ir_operand(loop, 1 + i)->uses++;
+    }
+    loop->region->results = own;
+    builder_break_if(b, is_idle, builder_copy(b, loop->operands.items + 1, own.count));
+    hoist_from(b, loop, NEEDS_FIRST);
+    builder_break(b, builder_copy(b, own.items, own.count));
+    builder_close_region(b, (Nodes){0});
+    guard->results = results;
+}
+
 static void hoist_in_block(Builder *b, Nodes *block, Function *function, uint32_t depth) {
     Scope scope;
     builder_open_block(b, &scope, &function->region, function);
@@ -166,14 +234,14 @@ static void hoist_in_block(Builder *b, Nodes *block, Function *function, uint32_
         bool is_loop = node->op == IR_LOOP || (node->op == IR_REGION && node->region->repeats);
         if (ir_block(node))
             hoist_in_block(b, ir_block(node), function, depth + is_loop);
-        if (is_loop && depth < MAX_DEPTH && !b->arena->exhausted) {
-            bool runs = node->op == IR_REGION || ir_bounds(ir_operand(node, 0)).low > 0;
-            // No position or earlier stamp is as large as this one.
-            Hoister h = {b, UINT32_MAX - 1 - b->node_count++, runs ? NEEDS_FIRST : NEEDS_LIKELY};
-            set_marks(node->region->parameters, h.stamp);
-            extract(&h, &node->region->body, true);
-        }
-        builder_keep(b, node);
+        if (!is_loop || depth >= MAX_DEPTH || b->arena->exhausted)
+            builder_keep(b, node);
+        else if (node->op == IR_REGION || ir_bounds(ir_operand(node, 0)).low > 0)
+            hoist_from(b, node, NEEDS_FIRST);
+        else if (deserves_guard(b, node))
+            hoist_under_guard(b, node);
+        else
+            hoist_from(b, node, NEEDS_LIKELY);
     }
     *block = builder_close_block(b);
 }
@@ -182,6 +250,7 @@ static void hoist_in_block(Builder *b, Nodes *block, Function *function, uint32_
 void optimize_hoist(Builder *builder, Function *function) {
     uint32_t placed = builder->placed, effects = builder->effects;
     Function unused = {0};
+    builder->origin = (Origin){0};
     hoist_in_block(builder, &function->region.body, &unused, 0);
     builder->placed = placed;
     builder->effects = effects;

@@ -30,13 +30,13 @@ static bool run_stage(Optimizer *o, unsigned jobs, bool joins_reductions) {
     if (!is_stuck(o))
         optimize_drop_dead(o->b->arena, program, false);
     verify(o, program, "dropping dead code");
-    if (program->has_loop && !is_stuck(o))
-        optimize_hoist(o->b, program);
-    verify(o, program, "hoisting");
     // What one entry of the REPL defines, a later one may put on the tape.
     bool has_joined = program->has_count && joins_reductions && !is_stuck(o) &&
                       optimize_join_reductions(o->b, program, o->context->options->interactive);
     verify(o, program, "joining reductions");
+    if (program->has_loop && !is_stuck(o))
+        optimize_hoist(o->b, program);
+    verify(o, program, "hoisting");
     if (!is_stuck(o))
         o->best = program;
     return has_joined;

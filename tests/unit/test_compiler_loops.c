@@ -37,6 +37,8 @@ TEST(invariant_work_leaves_its_loop) {
     // Once the sum has left, what remains can be vectorised.
     assert_ir_has(0, "for ", VECTOR "build([1000], fn i -> v[i] * sum(v * v))");
     assert_ir_has(1, "for ", VECTOR "build([1000], fn i -> v[i] * sum(v * float(i)))");
+    // What may fail leaves a loop of unknown count under a test of that count.
+    assert_ir_has(1, " ile ", VECTOR "fn n -> fold(n, 0.0, fn (_, s) -> s * s + sum(log(v)))");
 }
 
 TEST(derivatives_of_loops_need_no_tape) {
