@@ -149,9 +149,13 @@ static void print_constant(Buffer *out, DatumKind kind, Text payload) {
         for (payload.size = MAX_PRINTED_STRING;
              payload.size && text_is_continuation(payload.data[payload.size]);)
             payload.size--;
-    buffer_add_u8(&datum, (uint8_t)kind);
-    (kind == DATUM_STRING ? buffer_add_sized : buffer_add)(&datum, payload);
-    Reader reader = reader_of(buffer_text(&datum));
+    Datum constant = {.kind = kind, .bytes = payload};
+    Reader reader = reader_of(payload);
+    int64_t count = kind == DATUM_TENSOR ? shape_read(&reader, &constant.shape) : 0;
+    datum_write(&datum, &constant);
+    for (int64_t i = 0; i < count && !reader.failed; i++)
+        datum_add_element(&datum, reader_double(&reader));
+    reader = reader_of(buffer_text(&datum));
     datum_display(out, &reader, true);
     buffer_add_string(out, clipped ? "…" : "");
     out->failed |= datum.failed;
