@@ -30,6 +30,18 @@ static OutcomeKind kind_of(VmStatus status) {
 
 typedef const volatile sig_atomic_t Interrupt;
 
+// A named tuple's names are in the type of the program's result, once it has its arguments.
+static void display(Outcome *outcome, Reader *value, Text bytecode, Text arguments) {
+    Arena arena;
+    Baglc file;
+    bool is_read = arena_init(&arena, MEMORY_LIMIT) && !baglc_read(&file, &arena, bytecode);
+    const Signature *type = is_read ? file.type : NULL;
+    for (Reader rest = reader_of(arguments); type && !reader_finished(&rest) && datum_skip(&rest);)
+        type = type->kind == SIGNATURE_FUNCTION ? &type->items[1] : NULL;
+    datum_display_as(&outcome->text, value, type, false);
+    arena_free(&arena);
+}
+
 static void run(Outcome *outcome, Text bytecode, Text arguments, Interrupt *interrupt) {
     Vm *vm = vm_create();
     assert(vm);
@@ -42,7 +54,7 @@ static void run(Outcome *outcome, Text bytecode, Text arguments, Interrupt *inte
     buffer_add(&outcome->bytecode, bytecode);
     if (result.status == VM_OK) {
         Reader reader = reader_of(buffer_text(&result.value));
-        datum_display(&outcome->text, &reader, false);
+        display(outcome, &reader, bytecode, arguments);
         assert(reader_finished(&reader));
         buffer_add(&outcome->datum, buffer_text(&result.value));
     } else {
