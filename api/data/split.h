@@ -6,7 +6,7 @@
 
 typedef struct {
     void *context;
-    // The cell has lost its quotes, and lasts until the call returns.
+    // The cell has lost its quotes, may have blanks around it, and lasts until the call returns.
     void (*take_cell)(void *context, Text cell);
     // An empty line is a row without cells. Returns false to hear no more.
     bool (*end_row)(void *context);

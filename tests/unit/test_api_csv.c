@@ -1,4 +1,5 @@
 // CSV files as people save them: each gives the right numbers, or a message that names the cause.
+#include <csv.h>
 #include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -95,6 +96,49 @@ TEST(a_number_is_rounded_as_strtod_rounds_it) {
     }
 }
 
+static void list_cell(void *cell, size_t size, void *listing) {
+    buffer_add(listing, cell_trim((Text){cell, size}));
+    buffer_add_char(listing, '|');
+}
+
+static void list_row_end(int ending, void *listing) {
+    (void)ending;
+    buffer_add_char(listing, '/');
+}
+
+static bool list_row(void *listing, const Row *row) {
+    for (size_t column = 0; column < row->count; column++)
+        buffer_printf(listing, "%.*s|", TEXT_ARG(row_cell(row, column)));
+    buffer_add_string(listing, row->count ? "/" : "");
+    return true;
+}
+
+TEST(plain_lines_are_cut_as_libcsv_cuts_them) {
+    static const char alphabet[] = "111a,,,\t \n\n\n\r\"";
+    uint64_t seed = 1;
+    for (int turn = 0; turn < 50000; turn++) {
+        char text[16], separator = turn % 2 ? ',' : '\t';
+        for (size_t i = 0; i < sizeof text; i++) {
+            seed = seed * 6364136223846793005 + 1442695040888963407;
+            text[i] = alphabet[(seed >> 33) % (sizeof alphabet - 1)];
+        }
+        Buffer ours = {0}, theirs = {0};
+        struct csv_parser parser;
+        csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+        csv_set_delim(&parser, (unsigned char)separator);
+        bool is_sound = csv_parse(&parser, text, sizeof text, list_cell, list_row_end, &theirs) ==
+                            sizeof text &&
+                        csv_fini(&parser, list_cell, list_row_end, &theirs) == 0;
+        RowsOutcome outcome = rows_read((Text){text, sizeof text}, separator, list_row, &ours);
+        assert_int_equal(outcome.why == ROWS_ENDED, is_sound);
+        if (is_sound)
+            assert_string_equal(buffer_text(&ours).data, buffer_text(&theirs).data);
+        csv_free(&parser);
+        buffer_free(&ours);
+        buffer_free(&theirs);
+    }
+}
+
 TEST(a_vector_is_the_only_column_or_the_only_row) {
     expect(vector, "v\n1\n2\n", "[1.0, 2.0]");
     expect(vector, "a,b\n1,2\n", "[1.0, 2.0]");
@@ -177,6 +221,7 @@ int main(void) {
         cmocka_unit_test(every_way_of_saving_gives_the_same_matrix),
         cmocka_unit_test(infinities_and_signs_are_read),
         cmocka_unit_test(a_number_is_rounded_as_strtod_rounds_it),
+        cmocka_unit_test(plain_lines_are_cut_as_libcsv_cuts_them),
         cmocka_unit_test(a_vector_is_the_only_column_or_the_only_row),
         cmocka_unit_test(columns_are_found_by_their_headings),
         cmocka_unit_test(a_spoiled_row_is_never_skipped),
