@@ -35,6 +35,14 @@ class Files(BaglcCase):
                                  ("tensor<float>[1, 1, 2]", "(row.tsv) has shape [1, 2], but")):
             self.assert_one_line(["-e", f"fn x: {parameter} -> x", "--arg", "@row.tsv"], 1, cause)
 
+    def test_a_named_tuple_picks_columns_by_heading(self):
+        self.write("t.csv", "Y,note,X\n2,fine,1\n4,,3\n")
+        source = "fn d: (x: tensor<float>['n], y: tensor<float>[%s]) -> d"
+        self.assert_prints(["-e", source % "'n", "--arg", "@t.csv"],
+                           "(x = [1.0, 3.0], y = [2.0, 4.0])\n")
+        self.assert_one_line(["-e", source % "'n + 1", "--arg", "@t.csv"], 1,
+                             "Argument 1 (t.csv) at .y has shape [2], but the program needs [3]")
+
     def test_a_bad_cell_is_named(self):
         self.write("bad.csv", "a,b\n1,2\n3,\n")
         self.assert_one_line(["-e", MATRIX, "--arg", "@bad.csv"], 1,
@@ -93,6 +101,13 @@ class Saving(BaglcCase):
         self.assert_prints(["-e", "([1.0, 2.0], (true, [[3.0, 4.0]]), 5)", "--save", "-"],
                            "1.0,true,3.0,4.0,5\n2.0,,,,\n")
 
+    def test_names_are_headings(self):
+        done = self.baglc("-e", "(fit = print([2.0, 0.5]), p = (w = [[1.0, 2.0]], b = (3, 4)))",
+                          "--save", "-")
+        self.assertEqual((done.stdout, done.stderr), (
+            '"fit","p.w[0]","p.w[1]","p.b[0]","p.b[1]"\n2.0,1.0,2.0,3,4\n0.5,,,,\n',
+            "[2.0, 0.5]\n"))
+
     def test_strings_stay_text(self):
         for text, cell in (("=1+1", "'=1+1"), ("-2", "'-2"), ("@A", "'@A"), ("\t=A", "'\t=A"),
                            ("007", "'007"), ("MAR1", "'MAR1"), ("TRUE", "'TRUE"),
@@ -109,6 +124,23 @@ class Saving(BaglcCase):
             self.assertEqual(self.read(name), b"old")
         self.assert_fails(["-e", "1 / 0", "--save", "old.csv"], 1, "Division by zero")
         self.assertEqual(self.read("old.csv"), b"old")
+
+
+class Programs(BaglcCase):
+    def test_an_expected_type(self):
+        square = ["-e", "fn x -> x * x", "--arg", "1.5"]
+        self.assert_one_line(square, 1, "defaulted to int", "fn x: float")
+        self.assert_prints([*square, "--expect-type", "float -> float"], "2.25\n")
+        self.assert_fails([*square, "--expect-type", "float -> bool"], 1, "float -> bool")
+
+    def test_a_library_from_elsewhere(self):
+        (self.folder / "far").mkdir()
+        self.write("far/lib.bagl", 'import "two.bagl"\nlet twice = fn n -> two * n')
+        self.write("far/two.bagl", "let two = 2")
+        program = ["-e", 'import "lib.bagl"\ntwice 21']
+        self.assert_fails(program, 1, "lib.bagl")
+        self.assert_prints([*program, "--file", "far/lib.bagl"], "42\n")
+        self.assert_one_line([*program, "--file", "absent.bagl"], 2, "absent.bagl")
 
 
 class Cases(BaglcCase):
