@@ -5,7 +5,7 @@ import array
 import math
 import sys
 from dataclasses import dataclass
-from typing import Any, Sequence
+from typing import Any, Sequence, Union
 
 try:
     import numpy
@@ -13,11 +13,13 @@ try:
 except ImportError:
     HAS_NUMPY = False
 
+Bytes = Union[bytes, memoryview]
+
 
 @dataclass(frozen=True)
 class Tensor:
     shape: tuple[int, ...]
-    data: bytes
+    data: Bytes
 
     def npy_header(self) -> bytes:
         """What goes before the data in a .npy file."""
@@ -47,7 +49,7 @@ def from_array(value: Any) -> Any:
         raise TypeError(f"an array must hold floats, ints or bools, not {items.dtype}")
     if items.ndim == 0:
         return float(items) if items.dtype.kind == "f" else items.item()
-    return Tensor(items.shape, items.astype("<f8", copy=False).tobytes())
+    return Tensor(items.shape, numpy.ascontiguousarray(items, "<f8").reshape(-1).view("u1").data)
 
 
 def _nest(items: list[float], shape: Sequence[int]) -> list[Any]:
@@ -61,4 +63,5 @@ def to_array(tensor: Tensor) -> Any:
     """Gives a NumPy array that may be written to, or nested lists if NumPy is not installed."""
     if HAS_NUMPY:
         return numpy.frombuffer(tensor.data, "<f8").astype(float).reshape(tensor.shape)
-    return _nest(_swap_if_big_endian(array.array("d", tensor.data)).tolist(), tensor.shape)
+    doubles = array.array("d", bytes(tensor.data))
+    return _nest(_swap_if_big_endian(doubles).tolist(), tensor.shape)

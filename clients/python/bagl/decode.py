@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import binascii
 import functools
+import json
 import re
 from typing import Any, Callable
 
@@ -16,8 +17,38 @@ from .arrays import Tensor, to_array
 
 Converter = Callable[[Any], Any]
 
-# A tensor's type is one token, and so is an item's name with its colon.
-_TOKEN = re.compile(r"tensor<\w+>\[[^\]]*\]|[\w']+\s*:|[\w']+|->|\S")
+# A tensor's or a size's type is one token, and so is an item's name with its colon.
+_TOKEN = re.compile(r"(?:tensor<\w+>|size)\[[^\]]*\]|[\w']+\s*:|[\w']+|->|\S")
+
+_BASE64_START = b'], "base64": "'
+LONG_BASE64_BYTES = 64 << 10
+
+
+def parse_answer(content: bytes) -> Any:
+    """As json.loads, but a long "base64" member is left where it lies, as a memoryview.
+
+    To decode and scan those megabytes as JSON would take as long as the base64 itself. Each is cut
+    out, and NaN stands in for it, which the service never writes.
+    """
+    kept: list[bytes] = []
+    views: list[memoryview] = []
+    at = end = 0
+    while len(content) - end > LONG_BASE64_BYTES and (
+            found := content.find(_BASE64_START, end)) >= 0:
+        start = found + len(_BASE64_START)
+        end = content.index(b'"', start)
+        if end - start > LONG_BASE64_BYTES and content.find(b"\\", start, end) < 0:
+            kept += content[at:start - 1], b"NaN"
+            views.append(memoryview(content)[start:end])
+            at = end + 1
+    views.reverse()
+    return json.loads(b"".join((*kept, content[at:])),
+                      parse_constant=lambda name: views.pop() if views else float(name))
+
+
+def _string(value: Any) -> Any:
+    """A named tuple can look like a tensor, and have had its string cut out."""
+    return str(value, "utf-8") if isinstance(value, memoryview) else value
 
 
 def _unchanged(value: Any) -> Any:
@@ -58,6 +89,8 @@ class _TypeParser:
             return self._parse_tuple()
         if token == "float":
             return float
+        if token == "string":
+            return _string
         return _tensor if token.startswith("tensor<") else _unchanged
 
     def _parse_tuple(self) -> Converter:

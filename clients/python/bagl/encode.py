@@ -5,11 +5,12 @@ import base64
 import json
 import os
 import secrets
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any
 from urllib.parse import quote
 
-from .arrays import Tensor, from_array
+from .arrays import Bytes, Tensor, from_array
 from .transport import Body
 
 # From this size an array goes as a file in a form, which saves encoding and decoding base64.
@@ -20,6 +21,8 @@ def _prepare(value: Any) -> Any:
     """Leaves only what `json` can write, and Tensors."""
     if value is None or type(value) in (float, int, bool, str):
         return value
+    if type(value) is list:
+        return [_prepare(item) for item in value]
     value = from_array(value)
     if isinstance(value, (Tensor, float, int, str)):
         return value
@@ -50,9 +53,9 @@ def json_body(fields: Mapping[str, Any]) -> Body:
 
 def _form_body(fields: Mapping[str, Any], arguments: Sequence[Any]) -> Body:
     boundary = secrets.token_hex(16)
-    pieces: list[bytes] = []
+    pieces: list[Bytes] = []
 
-    def add_part(disposition: str, *content: bytes) -> None:
+    def add_part(disposition: str, *content: Bytes) -> None:
         head = f"--{boundary}\r\nContent-Disposition: form-data; {disposition}\r\n\r\n"
         pieces.extend((head.encode(), *content, b"\r\n"))
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 import contextlib
 import email.utils
 import http.client
-import json
 import os
 import time
 from dataclasses import dataclass
 from typing import Sequence
 from urllib.parse import urlsplit
 
+from .arrays import Bytes
+from .decode import parse_answer
 from .errors import Answer, ServiceError
 
 RETRIED_STATUSES = (429, 503)
@@ -21,7 +22,7 @@ LONGEST_WAIT_SECONDS = 60.0  # a refusal that asks for more is raised at once
 @dataclass(frozen=True)
 class Body:
     content_type: str
-    pieces: Sequence[bytes]  # sent one after another, so that large ones are never joined
+    pieces: Sequence[Bytes]  # sent one after another, so that large ones are never joined
 
 
 def _seconds_to_wait(retry_after: str) -> float:
@@ -71,7 +72,7 @@ class Transport:
 
     def _read_answer(self, response: http.client.HTTPResponse, content: bytes) -> Answer:
         try:
-            answer = json.loads(content)
+            answer = parse_answer(content)
         except ValueError:
             answer = None
         if not isinstance(answer, dict) or "ok" not in answer or "status" not in answer:
