@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Optional, Sequence
 
 import compiling
+import data
 import loops
 import programs
 import service
@@ -75,7 +76,7 @@ def main() -> int:
         known = {workload.name: workload for workload in (
             *programs.workloads(build, scratch, options.blas), *loops.workloads(build, scratch),
             *service.workloads(build, scratch),
-            *compiling.workloads(build, scratch))}
+            *data.workloads(build, scratch), *compiling.workloads(build, scratch))}
         for name in options.names:
             if name not in known:
                 parser.error(f"no workload named {name}; there are {', '.join(known)}")
