@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "api/data/cell.h"
 #include "api/data/excerpt.h"
@@ -250,39 +249,4 @@ bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wa
     buffer_add(error, buffer_text(&table.error));
     table_free(&table);
     return is_read;
-}
-
-typedef struct {
-    size_t cells, widest_row, longest_row; // the widest in cells, and the longest in bytes
-} Extent;
-
-// Counts as if every possible separator were the true one. A quote that is out of place ends the
-// reading, so counting quotes is enough to tell which line breaks end a row.
-static Extent measure_extent(Text file) {
-    Extent extent = {0};
-    size_t row_start = 0, row_cells = 1;
-    bool is_quoted = false;
-    for (size_t at = 0; at <= file.size; at++) {
-        char c = at < file.size ? file.data[at] : '\n';
-        is_quoted ^= c == '"';
-        row_cells += c == ',' || c == ';' || c == '\t' || c == '|';
-        if ((c != '\n' && c != '\r') || (is_quoted && at < file.size))
-            continue;
-        extent.cells += row_cells;
-        extent.widest_row = MAX(extent.widest_row, row_cells);
-        extent.longest_row = MAX(extent.longest_row, at - row_start);
-        row_start = at;
-        row_cells = 1;
-    }
-    return extent;
-}
-
-// Each cell may become an element, which is held twice while columns are parted into vectors. The
-// text of a row is held by libcsv, by the row and by two headers, and each of its cells has a
-// size_t in the last three and in two lists of columns. Doubling covers the spare room of growing
-// buffers.
-size_t csv_memory_bound(Text file) {
-    Extent extent = measure_extent(file);
-    return 2 * (2 * sizeof(double) * extent.cells + 4 * extent.longest_row +
-                5 * sizeof(size_t) * MIN(extent.widest_row, ROW_MAX_CELLS));
 }

@@ -19,9 +19,6 @@ typedef struct {
 
 // Adds the numbers to `elements`, row by row and as a datum holds them, and gives their shape.
 // On failure it returns false and adds a sentence to `error` that starts with the file's `name`,
-// and gives the row and the column if there is one to blame.
+// and gives the row and the column if there is one to blame. The file is smaller than 4 GB.
 bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wanted,
               Buffer *error);
-
-// The most that csv_read allocates for this file, with its elements and one copy of them.
-size_t csv_memory_bound(Text file);

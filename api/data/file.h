@@ -3,12 +3,15 @@
 
 #include "base/text.h"
 
+// Reading a file fills at most this many bytes for each of its own, with the tensors that it makes.
+// A byte of a `.npy` file can become an element of 8. In CSV, `1,` becomes an element and a byte of
+// the row's text, and has a uint32_t in the row and in the list of columns. Where columns are
+// picked by heading, the element is held twice instead. A bare `,` has a uint32_t in the row and
+// the header.
+enum { DATA_MEMORY_PER_BYTE = 10 };
+
 typedef enum { DATA_JSON, DATA_NPY, DATA_CSV } DataFormat;
 
 // A file is `.npy` if it has that format's magic, CSV if its name ends in `.csv` or `.tsv` in any
 // case, and otherwise JSON. The name may be empty.
 DataFormat data_format_of(Text name, Text bytes);
-
-// The most that arguments_read allocates for a CSV or `.npy` file, with the tensors that it makes.
-// It may look at each byte once.
-size_t data_memory_bound(Text name, Text bytes);

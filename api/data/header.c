@@ -85,7 +85,7 @@ static bool choose_every_column(Table *table, const Row *first) {
     bool has_headings = header->filled > 1 || (header->filled && first->filled == 1);
     for (size_t column = 0; column < table->width; column++)
         if (!has_headings || row_cell(first, column).size || row_cell(header, column).size)
-            table->columns[table->column_count++] = column;
+            table->columns[table->column_count++] = (uint32_t)column;
     return true;
 }
 
@@ -189,7 +189,7 @@ static Match match_headings(Table *table, const Row *row, Heading *sorted) {
             match.repeated = column + 1;
         } else if (heading) {
             heading->column = column + 1;
-            table->columns[heading->place] = column;
+            table->columns[heading->place] = (uint32_t)column;
             match.found++;
         }
     }

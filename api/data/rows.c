@@ -38,12 +38,12 @@ static void take_cell(void *context, Text cell) {
     }
     cell = cell_trim(cell);
     buffer_add(&row->text, cell);
-    size_t *end = (size_t *)buffer_extend(&row->ends, sizeof *end);
+    uint32_t *end = (uint32_t *)buffer_extend(&row->ends, sizeof *end);
     if (!end || row->text.failed) {
         gatherer->why = ROWS_NO_MEMORY;
         return;
     }
-    *end = row->text.size;
+    *end = (uint32_t)row->text.size;
     row->count++;
     row->filled += cell.size > 0;
 }

@@ -11,14 +11,14 @@ typedef struct {
     size_t count;  // of cells, empty ones too
     size_t filled; // how many cells are not empty
     Buffer text;   // the cells, end to end
-    Buffer ends;   // a size_t for each cell: where it ends in `text`
+    Buffer ends;   // a uint32_t for each cell: where it ends in `text`
 } Row;
 
 // A cell past the row's end is empty.
 static inline Text row_cell(const Row *row, size_t column) {
     if (column >= row->count || !row->text.data)
         return (Text){"", 0};
-    const size_t *ends = (const size_t *)row->ends.data;
+    const uint32_t *ends = (const uint32_t *)row->ends.data;
     size_t start = column ? ends[column - 1] : 0;
     return (Text){row->text.data + start, ends[column] - start};
 }

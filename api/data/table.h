@@ -27,7 +27,7 @@ typedef struct {
     size_t headings_found;      // how many of the wanted ones the candidate has
 
     // Set once the numbers start.
-    size_t *columns; // the ones that are used, from 0, in the order that they are wanted
+    uint32_t *columns; // the ones that are used, from 0, in the order that they are wanted
     size_t column_count;
     size_t width; // no row may have a cell beyond this many
 

@@ -1,5 +1,6 @@
 #include "server/schedule/memory.h"
 
+#include "api/data/file.h"
 #include "api/json_read.h"
 
 enum {
@@ -49,6 +50,8 @@ size_t memory_for_large_compilations(const Config *config) {
     return largest > lent + LARGE_COMPILATIONS_AT_LEAST ? largest - lent
                                                         : LARGE_COMPILATIONS_AT_LEAST;
 }
+
+_Static_assert((int)DATA_MEMORY_PER_BYTE <= JSON_MEMORY_PER_BYTE, "a form's files must fit too");
 
 size_t memory_of_reading(size_t input_size) {
     return JSON_MEMORY_PER_BYTE * input_size;

@@ -1,6 +1,7 @@
 // Any CSV file, read in each layout, gives a whole tensor or one line that names the file.
 #include "api/data/csv.h"
 
+#include "api/data/file.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_one_line_of_utf8(Text text) {
@@ -25,7 +26,7 @@ static void read_as(CsvWanted wanted, Text file) {
         REQUIRE(text_starts_with(buffer_text(&error), "f.csv"));
         REQUIRE(is_one_line_of_utf8(buffer_text(&error)));
     }
-    REQUIRE(elements.size <= csv_memory_bound(file));
+    REQUIRE(elements.size <= DATA_MEMORY_PER_BYTE * file.size);
     buffer_free(&elements);
     buffer_free(&error);
 }
