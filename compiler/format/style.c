@@ -181,15 +181,17 @@ static uint32_t pattern_or_type(Walk *walk) {
     return NO_HOOK;
 }
 
-// Returns true if the tokens from `first` to here are one list in brackets.
+// Returns true if the tokens from `first` to here are one list in brackets, alone or after a name.
 static bool is_one_list(const Walk *walk, uint32_t first) {
-    const Gap *closing = &token_at(walk, first + 1)->gap;
+    first += token_at(walk, first)->kind == TOKEN_NAME && !token_at(walk, first + 1)->gap.spaced;
+    const Gap *opening = &token_at(walk, first + 1)->gap;
     return (is_spelt(walk, first, "(") || is_spelt(walk, first, "[")) &&
-           closing->rule == BREAK_IF_LONG && closing->last == walk->at - 1;
+           opening->rule == BREAK_IF_LONG && opening->last == walk->at - 1;
 }
 
 // definition ::= '=' expression
-// A long value moves to the next line, unless it is a function or a list, which break inside.
+// A long value moves to the next line, unless it is a function, a list or a call, which break
+// inside.
 static uint32_t definition(Walk *walk, uint32_t anchor) {
     space(walk);
     uint32_t equals = take(walk);
@@ -253,9 +255,9 @@ static uint32_t cluster(Walk *walk) {
             touch(walk);
             hook = first_hook(hook, piece(walk, true));
         } else if (at(walk, ".")) {
-            gap(walk, !touches_previous(walk), walk->at - 1, 0);
+            touch(walk);
             take(walk);
-            gap(walk, !touches_previous(walk), walk->at - 1, 0);
+            touch(walk);
             take(walk);
         } else {
             return hook;

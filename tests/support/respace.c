@@ -37,7 +37,9 @@ Buffer respace(Text source, Respacing how, Random *random) {
         uint32_t end = token.span.end;
         lexer_next(&lexer, &token);
         Text gap = lexer_text_at(source, (Span){end, token.span.start});
-        buffer_add(&out, respaced_gap(gap, token.kind, how, random));
+        // Nothing may stand on either side of the dot in `p.w`.
+        bool is_at_dot = token.kind == TOKEN_DOT || (end && source.data[end - 1] == '.');
+        buffer_add(&out, is_at_dot ? gap : respaced_gap(gap, token.kind, how, random));
         buffer_add(&out, lexer_text_at(source, token.span));
     }
     arena_free(&arena);
