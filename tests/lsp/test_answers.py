@@ -37,6 +37,22 @@ class Answers(ServerTest):
         self.assertEqual(self.hover("// One.\nlet a = 1 in let $b = 2 in b"), "b : int")
         self.assertEqual(self.hover("let a = 1 in // One.\nlet $b = 2 in b"), "b : int")
 
+    def test_items_of_a_tuple(self):
+        start = "let p = (sum = [1.0, 2.0], inner = (b = 0.5, pair = (1, 2))) in\n"
+        self.assertEqual(self.hover(start + "p.$sum"), f"sum : {VECTOR}")
+        self.assertIsNone(self.hover("($sum = 1)"))
+        self.assertEqual(self.bindings(start + "p.$"),
+                         {"sum": VECTOR, "inner": "(b: float, pair: (int, int))"})
+        for rest in "1.0 + p.inner.$", "let a = p.inner.pa$ in a", "let a = p.inner.$\nlet c = 1":
+            self.assertEqual(self.bindings(start + rest), {"b": "float", "pair": "(int, int)"})
+        for rest in "p.sum.$", "p.inner.pair.$", "nope.$", "(p).nope.$":
+            self.assertEqual(self.complete(start + rest), {}, rest)
+
+    def test_sizes_keep_their_names(self):
+        start = "fn m: tensor<float>['rows, 'columns] -> let (t, s) = (transpose(m), sum(m, 0)) in "
+        self.assertEqual(self.hover(start + "$t"), "t : tensor<float>['columns, 'rows]")
+        self.assertEqual(self.hover(start + "$s"), "s : tensor<float>['columns]")
+
     def test_every_builtin_has_a_type_and_a_line(self):
         offers = self.complete("$")
         self.assertIn("value_and_grad", BUILTINS)

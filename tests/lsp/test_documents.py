@@ -23,6 +23,10 @@ class Documents(ServerTest):
         self.assertEqual([note["location"] for note in error["relatedInformation"]],
                          [{"uri": URI, "range": span(0, 0, 1)}])
 
+    def test_warnings(self):
+        [warning] = self.open("fn x: tensor<float>['n, 'd] -> x - broadcast(mean(x, 1), x, 0)")
+        self.assertEqual((warning["code"], warning["severity"]), ("size-narrowed", 2))
+
     def test_documents_are_separate(self):
         self.open("let a = 1 in a")
         self.assertEqual(len(self.open("a", "untitled:1")), 1)

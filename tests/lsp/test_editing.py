@@ -22,6 +22,13 @@ class Renaming(ServerTest):
             ("letrec $f = fn n -> f n in f", "letrec new = fn n -> new n in new"),
             ('fn (a, b$) -> ("😀b", b)', 'fn (a, new) -> ("😀b", new)'),
             ("let $n = 2 in zeros([n, n + 1])", "let new = 2 in zeros([new, new + 1])"),
+            ("let $d = 2 in fn x: tensor<float>[d + 1] -> d",
+             "let new = 2 in fn x: tensor<float>[new + 1] -> new"),
+            ("let $w = 1 in (w = w).w", "let new = 1 in (w = new).w"),
+            ("let $f = fn x -> x * x in (f 1, f 1.0)",
+             "let new = fn x -> x * x in (new 1, new 1.0)"),
+            ("let f = fn $x -> x * x in (f 1, f 1.0)",
+             "let f = fn new -> new * new in (f 1, f 1.0)"),
             ("fn ($i, v) -> v[i:i + 2]", "fn (new, v) -> v[new:new + 2]"),
             ("let $x = 1 in x + true + nope", "let new = 1 in new + true + nope"),
             ("let new = 1 in let $x = new in x", "let new = 1 in let new = new in new"),
@@ -120,7 +127,7 @@ class Signatures(ServerTest):
             self.assertEqual(self.help(text), shown, text[:50])
 
     def test_functions_of_the_program(self):
-        before = ("let f = fn k: float -> fn (x: tensor<float>['n, 2],\n    /* ! */ (y, z)) -> x in\n"
+        before = ("let f = fn k: float -> fn (x: tensor<float>['n, 2],\n /* ! */ (y, z)) -> x in\n"
                   "let g = fn p -> fn q -> p in\nfn h: ((int, bool) -> float -> int) ->\n")
         for call, shown in [
             ("f $", "f({k: float}) (x: tensor<float>['n, 2], (y, z))"),
