@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "cli/file.h"
+#include "compiler/compiler.h"
 #include "tests/lang/expectation.h"
-#include "tests/support/builtins.h"
 
-static const char reference_path[] = "docs/language.md";
+static const char reference_path[] = "docs/builtins.md";
 
 typedef struct {
     const char *path;
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     unsigned passed, failed;
-    Buffer code; // of the current file's programs that gave a value, without their comments
+    Buffer builtins; // those that the reference's examples use, each in parentheses
 } Tally;
 
 static bool fail(const Test *test, const char *why) {
@@ -73,13 +73,13 @@ static bool evaluate_arguments(Test *test) {
     return true;
 }
 
-static void add_code(Buffer *code, Text source) {
-    while (source.size) {
-        Text line = expectation_next_line(&source);
-        const char *comment = memmem(line.data, line.size, "//", 2);
-        buffer_add(code, (Text){line.data, comment ? (size_t)(comment - line.data) : line.size});
-        buffer_add_char(code, '\n');
-    }
+// Leaves out a program with imports, since the compiler counts what its libraries use too.
+static void add_builtins(Buffer *used, Text source) {
+    Compilation *compilation = compiler_compile(source, &(CompilerOptions){.check_only = true});
+    if (compilation && compilation->files.count == 0)
+        LIST_EACH (name, compilation->builtins)
+            buffer_printf(used, "(%s)", *name);
+    compiler_free(compilation);
 }
 
 static void run_test(Tally *tally, const char *path, unsigned line, Text source) {
@@ -92,8 +92,8 @@ static void run_test(Tally *tally, const char *path, unsigned line, Text source)
         fault ? fail(&test, fault)
               : evaluate_arguments(&test) && check_level(&test, false) && check_level(&test, true);
     *(passed ? &tally->passed : &tally->failed) += 1;
-    if (test.expectation.value.data || test.expectation.value_about.data)
-        add_code(&tally->code, source);
+    if (strcmp(path, reference_path) == 0)
+        add_builtins(&tally->builtins, source);
     outcome_blame(text_of(""));
     buffer_free(&description);
     buffer_free(&test.arguments);
@@ -119,16 +119,13 @@ static void run_programs(Tally *tally, const char *path, Text rest, bool is_page
         run_test(tally, path, first_line, (Text){start, (size_t)(rest.data - start)});
 }
 
-// The reference gives each builtin a row that starts `name` and its type, and an example.
-static void check_reference(Tally *tally, Text page) {
-    for (const char *const *name = builtins_names; *name; name++) {
-        char row[64];
-        size_t size = (size_t)snprintf(row, sizeof row, "\n| `%s` | `", *name);
-        const char *missing = !memmem(page.data, page.size, row, size) ? "row with its type"
-                              : !builtins_mention(buffer_text(&tally->code), *name) ? "example"
-                                                                                    : NULL;
-        if (missing) {
-            fprintf(stderr, "%s: FAILED: `%s` has no %s\n", reference_path, *name, missing);
+// The reference has an example of each builtin.
+static void check_reference(Tally *tally) {
+    for (size_t i = 0; compiler_builtin(i); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "(%s)", compiler_builtin(i)->name);
+        if (!strstr(buffer_text(&tally->builtins).data, name)) {
+            fprintf(stderr, "%s: FAILED: a builtin %s has no example\n", reference_path, name);
             tally->failed++;
         }
     }
@@ -144,9 +141,9 @@ static void run_file(Tally *tally, const char *path) {
     } else {
         run_programs(tally, path, buffer_text(&file), extension && strcmp(extension, ".md") == 0);
         if (strcmp(path, reference_path) == 0)
-            check_reference(tally, buffer_text(&file));
+            check_reference(tally);
     }
-    buffer_free(&tally->code);
+    buffer_free(&tally->builtins);
     buffer_free(&file);
 }
 
