@@ -13,6 +13,7 @@
 enum {
     SMALL_TENSOR = 256,      // saving one of these in every turn costs little
     SMALL_HISTORY = 1 << 20, // and nor does saving this many elements in all
+    ELEMENTS_PER_TURN = 8,   // can be saved in about the time of one turn of an inner loop
     NODES_PER_FUEL = 8,      // reading a node costs less than making one
 };
 
@@ -68,11 +69,41 @@ static unsigned instruction_traits(const Search *s, const Node *node) {
     return (any & VALUE_MAY_VARY) | (all ? all | (any & VALUE_IS_HIDDEN) : 0) | table;
 }
 
-static bool is_table(const Node *carried, const Node *turns) {
+// How many turns the loops in a block take at most, and how deep they nest.
+typedef struct {
+    int64_t turns;
+    uint32_t depth;
+} Nest;
+
+static Nest largest_nest(Nodes block) {
+    Nest most = {1, 0};
+    IR_EACH (place, block) {
+        if (!ir_block(*place))
+            continue;
+        Nest nest = largest_nest(*ir_block(*place));
+        if ((*place)->op == IR_LOOP) {
+            nest.depth++;
+            if (__builtin_mul_overflow(nest.turns, ir_bounds(ir_operand(*place, 0)).high,
+                                       &nest.turns))
+                nest.turns = INT64_MAX;
+        }
+        most.turns = nest.turns > most.turns ? nest.turns : most.turns;
+        most.depth = nest.depth > most.depth ? nest.depth : most.depth;
+    }
+    return most;
+}
+
+// A tensor that is updated in place is no table if it is cheap to save, or if each turn seems to
+// pass over all of it anyway.
+static bool is_table(const Node *carried, const Node *loop) {
+    if (!carried->is_spent)
+        return false;
     int64_t count = ir_known_count(carried);
-    bool is_small =
-        count >= 0 && (count <= SMALL_TENSOR || ir_bounds(turns).high <= SMALL_HISTORY / count);
-    return carried->is_spent && !is_small;
+    Nest nest = largest_nest(loop->region->body);
+    if (count < 0)
+        return nest.depth < carried->rank;
+    return count > SMALL_TENSOR && ir_bounds(ir_operand(loop, 0)).high > SMALL_HISTORY / count &&
+           nest.turns < count / ELEMENTS_PER_TURN;
 }
 
 static void spread_in_block(Search *s, Nodes block, const Region *region);
@@ -84,17 +115,19 @@ static void spread_in_loop(Search *s, const Node *loop) {
     learn(s, region->parameters.items[0], VALUE_MAY_REST);
     learn_each(s, carried, starts);
     IR_EACH (value, carried)
-        learn(s, *value, is_table(*value, ir_operand(loop, 0)) ? VALUE_IS_TABLE : 0);
+        learn(s, *value, is_table(*value, loop) ? VALUE_IS_TABLE : 0);
     spread_in_block(s, ir_range(region->body, 0, region->body.count - 1), region);
-    learn_each(s, carried, values);
+    for (uint32_t i = 0; i < carried.count; i++)
+        learn(s, carried.items[i], traits_of(s, values.items[i]) & ~VALUE_IS_TABLE);
     bool may_be_empty = ir_bounds(ir_operand(loop, 0)).low <= 0;
     for (uint32_t i = 0; i < values.count; i++) {
         const Node *result = region->results.items[i];
-        unsigned start = traits_of(s, starts.items[i]), value = traits_of(s, values.items[i]);
+        unsigned start = traits_of(s, starts.items[i]),
+                 value = traits_of(s, values.items[i]) & ~VALUE_IS_TABLE;
         if (result->gather == GATHER_LAST)
-            learn(s, result, value | (may_be_empty ? start : 0));
+            learn(s, result, value | (start & (may_be_empty ? ~0U : VALUE_IS_TABLE)));
         else if (result->gather == GATHER_STACK)
-            learn(s, result, value & ~VALUE_IS_TABLE);
+            learn(s, result, value);
         else
             learn(s, result,
                   ((start | value) & (VALUE_MAY_VARY | VALUE_IS_HIDDEN)) |
