@@ -34,6 +34,7 @@ typedef struct {
     // value in its slot: each entry that uses the name compiles this text again.
     Text definition;
     uint32_t lines_before; // of that entry
+    Text origin;           // the host may set this; it is the `importer` of that entry's imports
 } CompilerGlobal;
 
 // Finds the latest global of a name among the first `count`. Returns false if there is none.
@@ -73,7 +74,8 @@ typedef struct {
     const CompilerGlobal *globals; // the earlier ones, oldest first; the index is the VM's slot
     uint32_t global_count;
     CompilerFindGlobal *find_global; // NULL to search `globals` from the end
-    // The `files` of the last compilation that this VM ran. They keep their numbers in this one.
+    // The `files` of the last compilation that this VM ran. They keep their numbers in this one,
+    // which borrows their texts.
     SourceFiles earlier_files;
     // Added to every line number, so that a location tells which of a VM's sources it is in.
     uint32_t lines_before;

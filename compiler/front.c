@@ -46,6 +46,8 @@ void front_check(Context *context, Compilation *compilation, SyntaxTree *tree) {
     int64_t work = context->work;
     compilation->warnings =
         (Diagnostics){.arena = &compilation->arena, .source = &compilation->source};
+    LIST_EACH (file, context->options->earlier_files)
+        LIST_PUSH(&compilation->arena, &compilation->files, *file);
     parser_read(context, compilation, tree);
     compilation->is_empty =
         !tree->expressions.count && !tree->import_lines.end && !context->diagnostics->count;

@@ -64,6 +64,80 @@ static void evaluate_each(Session *session, const char *path, Text file) {
     }
 }
 
+static bool is_library(Text file) {
+    CompilerOptions options = {.check_only = true, .syntax_only = true};
+    Compilation *compilation = compiler_compile(file, &options);
+    bool is_one = compilation && compilation->is_library && !compilation->diagnostics.count;
+    compiler_free(compilation);
+    return is_one;
+}
+
+static bool token_is(Text file, CompilerToken token, const char *spelling) {
+    Text text = {file.data + token.span.start, token.span.end - token.span.start};
+    return text_equal(text, text_of(spelling));
+}
+
+static bool ends_expression(Text file, CompilerToken token) {
+    if (token.kind == COMPILER_TOKEN_SIGN)
+        return token_is(file, token, ")") || token_is(file, token, "]");
+    return !token_is(file, token, "in") && !token_is(file, token, "if") &&
+           !token_is(file, token, "then") && !token_is(file, token, "else");
+}
+
+typedef struct {
+    LIST(Span) spans; // of the imports, and of each binding without its `in`
+    bool has_in;      // some binding had one
+} LibraryParts;
+
+// A `let` starts the library's next binding if no other `let` is open, or if it follows a whole
+// expression. So `let a = let t = 1 in t in let b = 2 let c = 3` has three bindings.
+static LibraryParts split_library(Arena *arena, Text file) {
+    LibraryParts parts = {0};
+    CompilerTokens tokens = compiler_tokens(arena, file);
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < tokens.count; i++) {
+        CompilerToken token = tokens.items[i];
+        bool is_let = token_is(file, token, "let") || token_is(file, token, "letrec");
+        if (i == 0 || (is_let && (open == 0 || ends_expression(file, tokens.items[i - 1])))) {
+            if (!LIST_PUSH(arena, &parts.spans, token.span))
+                break;
+            open = 0;
+        }
+        open += is_let;
+        if (token_is(file, token, "in") && --open == 0)
+            parts.has_in = true;
+        else
+            parts.spans.items[parts.spans.count - 1].end = token.span.end;
+    }
+    return parts;
+}
+
+static void evaluate_parts(Session *session, const char *path, Text file, LibraryParts parts) {
+    uint32_t lines = 0, counted = 0;
+    LIST_EACH (span, parts.spans) {
+        for (; counted < span->start; counted++)
+            lines += file.data[counted] == '\n';
+        Text text = {file.data + span->start, span->end - span->start};
+        if (!session_evaluate(session, (Entry){text, path, lines}))
+            return;
+    }
+}
+
+// Line by line, a binding with an `in` would wait for its body, so such a library goes by tokens.
+static void evaluate_bindings(Session *session, const char *path, Text file) {
+    Arena arena;
+    LibraryParts parts = {0};
+    if (arena_init(&arena, COMPILER_DEFAULT_MEMORY) && is_library(file))
+        parts = split_library(&arena, file);
+    if (arena.exhausted)
+        report_out_of_memory();
+    else if (parts.has_in)
+        evaluate_parts(session, path, file, parts);
+    else
+        evaluate_each(session, path, file);
+    arena_free(&arena);
+}
+
 void entries_load(Session *session, const char *path) {
     Buffer file = {.limit = SOURCE_MAX_SIZE};
     int error = file_read(path, &file);
@@ -75,6 +149,6 @@ void entries_load(Session *session, const char *path) {
     else if (session_classify(session, (Entry){text, path, 0}) == ENTRY_EXPRESSION)
         session_evaluate(session, (Entry){text, path, 0});
     else
-        evaluate_each(session, path, text);
+        evaluate_bindings(session, path, text);
     buffer_free(&file);
 }

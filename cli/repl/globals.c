@@ -48,19 +48,21 @@ static bool add_global(SessionGlobals *globals, Arena *arena, CompilerGlobal glo
             return false;
     }
     global.name = name->text;
-    if (global.type && !(global.type = copy_type(arena, global.type)))
-        return false;
-    return !arena->exhausted && LIST_PUSH(arena, &globals->slots, global) &&
+    global.shown_type = arena_text(arena, text_of(global.shown_type)).data;
+    global.type = copy_type(arena, global.type);
+    return global.type && !arena->exhausted && LIST_PUSH(arena, &globals->slots, global) &&
            LIST_PUSH(arena, &name->slots, globals->slots.count - 1);
 }
 
 // An arena that has run out stays so. No global is added after a failure, so the slots that a
 // name was given on the way are beyond every `count` for good.
-bool globals_add(SessionGlobals *globals, Arena *arena, const Compilation *compilation) {
+bool globals_add(SessionGlobals *globals, Arena *arena, const Compilation *compilation,
+                 Text origin) {
     uint32_t first = globals->slots.count;
     Text definition = {0}; // the entry's text, which its globals share
     LIST_EACH (global, compilation->new_globals) {
         CompilerGlobal copy = *global;
+        copy.origin = origin;
         if (copy.definition.size && !definition.size)
             definition = arena_text(arena, copy.definition);
         if (copy.definition.size)

@@ -10,8 +10,10 @@ typedef struct {
     Table names;
 } SessionGlobals;
 
-// Copies the new globals of a compilation. Returns false, having added none, if they do not fit.
-bool globals_add(SessionGlobals *globals, Arena *arena, const Compilation *compilation);
+// Copies the new globals of a compilation, and gives them their origin. Returns false, having added
+// none, if they do not fit.
+bool globals_add(SessionGlobals *globals, Arena *arena, const Compilation *compilation,
+                 Text origin);
 
 // Finds the latest global of a name among the first `count`. Returns false if there is none.
 bool globals_find(const SessionGlobals *globals, Text name, uint32_t count, uint32_t *slot);

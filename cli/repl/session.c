@@ -1,9 +1,13 @@
 #include "cli/repl/session.h"
 
-#include "cli/library.h"
+#include <ctype.h>
+#include <stdio.h>
+
 #include "cli/report.h"
 #include "cli/run.h"
 #include "cli/signals.h"
+
+enum { ORIGIN_SIZE = sizeof "4294967295/" };
 
 // The signal that asked the present run to stop, or 0.
 static volatile sig_atomic_t stop_signal;
@@ -20,7 +24,11 @@ bool session_init(Session *session, const Options *options, bool shorten) {
     *session = (Session){.options = options, .shorten = shorten, .vm = vm_create()};
     signals_handle(SIGINT, ask_to_stop);
     signals_handle(SIGALRM, ask_to_stop);
-    return arena_init(&session->arena, SIZE_MAX / 4) && session->vm;
+    if (!arena_init(&session->arena, SIZE_MAX / 4))
+        return false;
+    session->imports = ARENA_NEW(&session->arena, Imports);
+    session->imports->arena = &session->arena;
+    return session->vm != NULL;
 }
 
 void session_free(Session *session) {
@@ -28,28 +36,33 @@ void session_free(Session *session) {
     arena_free(&session->arena);
 }
 
-// What the compiler's two callbacks need.
-typedef struct {
-    LibraryReader reader; // first, so that library_read can take this as its host
-    const SessionGlobals *globals;
-} Host;
+static bool find_global(void *session, Text name, uint32_t count, uint32_t *slot) {
+    return globals_find(&((const Session *)session)->globals, name, count, slot);
+}
 
-static bool find_global(void *host, Text name, uint32_t count, uint32_t *slot) {
-    return globals_find(((Host *)host)->globals, name, count, slot);
+static const char *read_library(void *session, Text importer, Text path, SourceFile *library) {
+    return imports_read(((const Session *)session)->imports, importer, path, library);
+}
+
+// The next definition's name as an importer. No file's name ends in a slash.
+static Text spell_origin(char text[static ORIGIN_SIZE], const Session *session) {
+    snprintf(text, ORIGIN_SIZE, "%u/", session->definitions.count);
+    return text_of(text);
 }
 
 static Compilation *compile(const Session *session, Entry entry, CompilerOptions settings) {
-    Host host = {.reader.source_path = entry.filename, .globals = &session->globals};
-    settings.host = &host;
-    settings.read_library = library_read;
+    char origin[ORIGIN_SIZE];
+    imports_begin(session->imports, entry.filename, spell_origin(origin, session));
+    settings.host = (void *)session;
+    settings.read_library = read_library;
     settings.find_global = find_global;
     settings.interactive = true;
     settings.globals = session->globals.slots.items;
     settings.global_count = session->globals.slots.count;
-    settings.earlier_files = session->files;
+    settings.earlier_files = session->imports->files;
     settings.lines_before = session->line_count;
     Compilation *compilation = compiler_compile(entry.text, &settings);
-    library_reader_free(&host.reader);
+    imports_end(session->imports);
     if (!compilation)
         report_out_of_memory();
     return compilation;
@@ -134,6 +147,29 @@ static bool run(Session *session, Entry entry, const Compilation *compilation, B
     return result.status == VM_OK;
 }
 
+// Returns the global that the entry names, if the entry is only a name.
+static const CompilerGlobal *named_global(const Session *session, Text text) {
+    while (text.size && isspace((unsigned char)text.data[0]))
+        text = (Text){text.data + 1, text.size - 1};
+    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    const SessionGlobals *globals = &session->globals;
+    uint32_t slot;
+    return globals_find(globals, text, globals->slots.count, &slot) ? &globals->slots.items[slot]
+                                                                    : NULL;
+}
+
+// As an expression, the name of a generic function has only its default type. So it is shown with
+// the type of its binding.
+static void add_type(Buffer *line, const Session *session, Entry entry, const Signature *type) {
+    const CompilerGlobal *global = named_global(session, entry.text);
+    if (global && global->definition.size && type->kind == SIGNATURE_FUNCTION)
+        buffer_add_string(line, global->shown_type);
+    else
+        signature_print(line, type);
+    buffer_add_char(line, '\n');
+}
+
 // Prints `name = value : type`. An expression's name is empty.
 static bool show_value(Session *session, Entry entry, const Compilation *compilation, Text name) {
     Buffer line = {0};
@@ -141,8 +177,7 @@ static bool show_value(Session *session, Entry entry, const Compilation *compila
     buffer_add_string(&line, name.size ? " = " : "= ");
     bool succeeded = run(session, entry, compilation, &line);
     buffer_add_string(&line, " : ");
-    signature_print(&line, compilation->type);
-    buffer_add_char(&line, '\n');
+    add_type(&line, session, entry, compilation->type);
     if (succeeded)
         report_output(buffer_text(&line));
     buffer_free(&line);
@@ -159,8 +194,9 @@ static void show_global(Session *session, Entry entry, Text name) {
     compiler_free(compilation);
 }
 
-// A generic function has no one value, and evaluating its name would give it its default type.
-static void show_generic(const CompilerGlobal *global) {
+// A generic or imported function has no value in the VM, and there is nothing to gain by making
+// one.
+static void show_function(const CompilerGlobal *global) {
     Buffer line = {0};
     buffer_printf(&line, "%.*s = <function> : %s\n", TEXT_ARG(global->name), global->shown_type);
     report_output(buffer_text(&line));
@@ -174,24 +210,17 @@ static uint32_t count_lines(Text text) {
     return count;
 }
 
-static bool keep_files(Session *session, SourceFiles files) {
-    Arena *arena = &session->arena;
-    for (uint32_t i = session->files.count; i < files.count && !arena->exhausted; i++)
-        LIST_PUSH(arena, &session->files,
-                  (SourceFile){arena_text(arena, files.items[i].name),
-                               arena_text(arena, files.items[i].text)});
-    return !arena->exhausted;
-}
-
 // Copies all that later entries need. The names come last, so none is bound unless all went well.
 static bool keep(Session *session, Entry entry, const Compilation *compilation) {
     Arena *arena = &session->arena;
     entry.text = arena_text(arena, entry.text);
     entry.filename = arena_text(arena, text_of(entry.filename)).data;
-    if (keep_files(session, compilation->files) &&
+    char spelling[ORIGIN_SIZE];
+    Text origin = arena_text(arena, spell_origin(spelling, session));
+    if (imports_keep(session->imports, compilation->files) &&
         LIST_PUSH(arena, &session->definitions, (Definition){entry, session->line_count})) {
         session->line_count += count_lines(entry.text);
-        if (globals_add(&session->globals, arena, compilation))
+        if (globals_add(&session->globals, arena, compilation, origin))
             return true;
     }
     report_out_of_memory();
@@ -203,7 +232,7 @@ static bool define(Session *session, Entry entry, const Compilation *compilation
         return false;
     LIST_EACH (global, compilation->new_globals) {
         if (global->definition.size && global->type->kind == SIGNATURE_FUNCTION)
-            show_generic(global);
+            show_function(global);
         else
             show_global(session, entry, global->name);
     }
@@ -228,8 +257,7 @@ bool session_show_type(const Session *session, Entry entry) {
     if (!compilation)
         return false;
     Buffer line = {0};
-    signature_print(&line, compilation->type);
-    buffer_add_char(&line, '\n');
+    add_type(&line, session, entry, compilation->type);
     report_output(buffer_text(&line));
     buffer_free(&line);
     compiler_free(compilation);

@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "cli/repl/globals.h"
+#include "cli/repl/imports.h"
 #include "vm/vm.h"
 
 // A binding or an expression, as it was typed or loaded.
@@ -25,7 +26,7 @@ typedef struct {
     Vm *vm;
     Arena arena;
     SessionGlobals globals;
-    SourceFiles files; // the libraries that the definitions have read
+    Imports *imports; // checking an entry changes only their scratch state
     LIST(Definition) definitions;
     uint32_t line_count; // of all the definitions
 } Session;

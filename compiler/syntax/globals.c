@@ -65,6 +65,7 @@ static Entry read_entry(Parser *parser, uint32_t slot) {
     source->lines_before = global->lines_before;
     parse_start(parser, source);
     parser->at.globals = slot;
+    parser->at.origin = global->origin;
     parse_imports(parser);
     parse_library_row(parser, &entry.lets);
     LIST_EACH (declaration, parser->declarations)

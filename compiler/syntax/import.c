@@ -42,7 +42,9 @@ static const char *find_file(Parser *parser, Text path, SourceFile *found) {
         return "only `std/` can be imported here";
     if (path.size == 0 || memchr(path.data, '\0', path.size))
         return "that is not a file's name";
-    Text importer = parser->at.library ? parser->at.library->name : text_of("");
+    Text importer = parser->at.library       ? parser->at.library->name
+                    : parser->at.origin.size ? parser->at.origin
+                                             : text_of("");
     const char *why = options->read_library(options->host, importer, path, found);
     if (!why && found->text.size >= SOURCE_MAX_LIBRARY_SIZE)
         return arena_format(parser->arena, "a library must be smaller than %d MB",

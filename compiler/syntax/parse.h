@@ -24,6 +24,7 @@ typedef struct {
     bool has_recovered;
     bool is_own;      // the text is the source itself
     Library *library; // that the text is, or NULL
+    Text origin;      // as in a CompilerGlobal, if the text is an earlier entry
     uint32_t globals; // how many of the earlier globals it can see
 
     Token skipped; // after an error, how far the search for a place to go on from has come
