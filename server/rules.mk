@@ -29,6 +29,16 @@ $(BUILD)/tools/prometheus/unpacked:
 
 test-http: $(HTTP_MODULES) $(BUILD)/tools/prometheus/unpacked
 
+# The HTTP tests again, on a daemon that is built with ThreadSanitizer. A worker has one thread, so
+# the ordinary ones serve.
+
+.PHONY: test-threads
+test-threads: $(BUILD)/bagl-worker $(BUILD)/tests/rogue-worker $(HTTP_MODULES) \
+    $(BUILD)/tools/prometheus/unpacked
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' $(BUILD)/threads/bagld
+	@ln -sf ../bagl-worker ../tests ../tools $(BUILD)/threads/
+	@setarch -R tests/http/run $(BUILD)/threads $(ARGS) # its runtime fails under some random layouts
+
 # 200,000 mixed requests, while workers are killed. COUNT chooses another number.
 
 .PHONY: soak

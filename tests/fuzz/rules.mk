@@ -3,7 +3,7 @@
 
 .PHONY: fuzz fuzzers test-fuzz
 
-ALL_FUZZ_TARGETS = compiler bytecode request reply uir csv npy
+ALL_FUZZ_TARGETS = compiler bytecode request json form reply uir csv npy
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
 FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
@@ -12,13 +12,15 @@ FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
 
 FUZZ_USES_compiler = compiler
 FUZZ_USES_request = api
+FUZZ_USES_json = api
+FUZZ_USES_form = server
 FUZZ_USES_reply = api
 FUZZ_USES_uir = uir
 FUZZ_USES_csv = api
 FUZZ_USES_npy = api
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
-# jansson is the second opinion on the JSON that an answer is written in.
+# jansson is the second opinion on the JSON that we read and write.
 $(BUILD)/fuzz-% $(BUILD)/tests/replay-%: private LDLIBS += $(call pkg,--libs jansson)
 
 $(BUILD)/fuzz-%: $$(call fuzz_parts,$$*)

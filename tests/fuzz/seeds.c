@@ -38,8 +38,39 @@ static void save_requests(const char *folder, Text source, Text bytecode, Text a
     buffer_add_char(&raw, '\n');
     buffer_add(&raw, bytecode);
     save(folder, "request", buffer_text(&raw));
+    save(folder, "json", (Text){json.data + strlen("!\n"), json.size - strlen("!\n")});
     buffer_free(&json);
     buffer_free(&raw);
+}
+
+// A batch with a library, as the parts that the `request` target takes and as a multipart body.
+static void save_forms(const char *folder, Text source, Text arguments) {
+    Buffer cases = {0}, parts = {0}, body = {0};
+    buffer_add_string(&cases, "[[], ");
+    write_json_arguments(&cases, arguments);
+    buffer_add_char(&cases, ']');
+    const struct {
+        const char *name, *filename;
+        Text bytes;
+    } all[] = {{"source", "main.bagl", source},
+               {"file", "lib.bagl", text_of("let twice = fn n -> 2 * n")},
+               {"cases", "", buffer_text(&cases)}};
+    buffer_add_string(&parts, "+tensors=binary\n");
+    buffer_add_char(&body, 100);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        buffer_printf(&parts, "%s;%s;%.*s\xFF", all[i].name, all[i].filename,
+                      TEXT_ARG(all[i].bytes));
+        buffer_printf(&body,
+                      "--cut\r\nContent-Disposition: form-data; name=\"%s\"; filename=\"%s\"\r\n"
+                      "\r\n%.*s\r\n",
+                      all[i].name, all[i].filename, TEXT_ARG(all[i].bytes));
+    }
+    buffer_add_string(&body, "--cut--\r\n");
+    save(folder, "request", buffer_text(&parts));
+    save(folder, "form", buffer_text(&body));
+    buffer_free(&cases);
+    buffer_free(&parts);
+    buffer_free(&body);
 }
 
 static void save_reply(const char *folder, Text bytecode, Text arguments) {
@@ -63,8 +94,10 @@ static void save_compiled(const char *folder, Text source, bool optimize) {
         save(folder, "bytecode", bytecode);
     if (bytecode.size && optimize)
         save_reply(folder, bytecode, buffer_text(&arguments));
-    if (bytecode.size && optimize && arguments.size)
+    if (bytecode.size && optimize && arguments.size) {
         save_requests(folder, source, bytecode, buffer_text(&arguments));
+        save_forms(folder, source, buffer_text(&arguments));
+    }
     buffer_free(&arguments);
     compiler_free(compilation);
 }

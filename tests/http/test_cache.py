@@ -33,7 +33,11 @@ class Cache(Case):
 
     def await_programs(self, count):
         """The daemon writes a program after it has handed the run on."""
-        wait_for(lambda: self.count_programs() == count, f"{count} programs in the file")
+        def is_written():
+            with contextlib.suppress(sqlite3.OperationalError):  # while it is being rebuilt
+                return self.count_programs() == count
+
+        wait_for(is_written, f"{count} programs in the file")
 
     def fill(self, *sources):
         daemon = self.start()

@@ -70,6 +70,9 @@ class Processes(Case):
         wait_for(lambda: len(self.confined_workers()) == 4, "two workers and two spares")
         return self.confined_workers()
 
+    def descriptors(self):
+        return len(os.listdir(f"/proc/{self.daemon.process.pid}/fd"))
+
     def spin(self):
         call = self.daemon.call("/run", SPIN)
         self.addCleanup(call.abandon)
@@ -129,8 +132,9 @@ class Processes(Case):
 
     def test_running_out_of_descriptors(self):
         ready, pid = self.await_waiting_workers(), self.daemon.process.pid
+        before = self.descriptors()
         clients = [self.connect_to(self.daemon) for _ in range(len(ready) + 2)]
-        self.daemon.await_metric("connections", len(clients) + 1)
+        wait_for(lambda: self.descriptors() == before + len(clients), "the connections")
         usual = resource.prlimit(pid, resource.RLIMIT_NOFILE)
         # No descriptor below this is free, and it is enough for poll to take those that are open.
         resource.prlimit(pid, resource.RLIMIT_NOFILE, (len(clients) + 2, usual[1]))
@@ -146,11 +150,8 @@ class Processes(Case):
         self.await_recovery()
 
     def test_no_descriptor_or_zombie_is_left_behind(self):
-        def descriptors():
-            return len(os.listdir(f"/proc/{self.daemon.process.pid}/fd"))
-
         self.await_waiting_workers()
-        before, seen = descriptors(), set()
+        before, seen = self.descriptors(), set()
         for ending in lambda call, worker: call.abandon(), lambda call, worker: os.kill(worker, 9):
             call, worker = self.spin()
             seen |= self.daemon.workers()
@@ -159,7 +160,7 @@ class Processes(Case):
         for source in ["1", "1 / 0", "(", SPIN] * 3:
             self.daemon.run(source, time_ms=20)
         wait_for(lambda: not any(os.path.exists(f"/proc/{pid}") for pid in seen), "the reaping")
-        wait_for(lambda: descriptors() == before, "the descriptors to be closed")
+        wait_for(lambda: self.descriptors() == before, "the descriptors to be closed")
         self.assertEqual(self.daemon.metrics()["worker_failures_total"], 1)
 
     def test_workers_die_with_the_daemon(self):
