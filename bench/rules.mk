@@ -2,7 +2,8 @@
 
 BENCH_NEEDS = $(BUILD_NEEDS) python3=file:/usr/bin/python3 lua5.4=command:lua5.4 \
     luajit=command:luajit wrk=command:wrk time=file:/usr/bin/time \
-    python3-numpy=file:/usr/lib/python3/dist-packages/numpy
+    python3-numpy=file:/usr/lib/python3/dist-packages/numpy \
+    python3-scipy=file:/usr/lib/python3/dist-packages/scipy
 
 # A peer in C is one file, built at -O2 with the libraries that the VM has.
 BENCH_PEERS = $(patsubst bench/workloads/%.c,$(BUILD)/bench/%,$(wildcard bench/workloads/*.c))

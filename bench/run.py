@@ -12,7 +12,9 @@ from typing import Optional, Sequence
 import compiling
 import data
 import loops
+import numerics
 import programs
+import repl
 import service
 from harness import BenchError, Workload, medians
 
@@ -75,6 +77,7 @@ def main() -> int:
         build, scratch = options.build, Path(folder)
         known = {workload.name: workload for workload in (
             *programs.workloads(build, scratch, options.blas), *loops.workloads(build, scratch),
+            *numerics.workloads(build, scratch, options.blas), *repl.workloads(build, scratch),
             *service.workloads(build, scratch),
             *data.workloads(build, scratch), *compiling.workloads(build, scratch))}
         for name in options.names:
