@@ -94,7 +94,7 @@ class Programs(Case):
         self.assertEqual([binding["name"] for binding in reply["bindings"]], ["x", "n"])
 
     def test_format(self):
-        for source, formatted in ("1+true // no\r\n", "1 + true // no\n"), ("let a=1", "let a = 1\n"):
+        for source, formatted in ("1+true // no\r\n", "1 + true  // no\n"), ("let a=1", "let a = 1\n"):
             reply = self.daemon.send("/format", source)
             self.assertEqual((reply["status"], reply["source"]), ("ok", formatted))
         self.assert_failure(self.daemon.send("/format", "(1 +"), 200, "compile_error")
