@@ -3,7 +3,7 @@
 
 .PHONY: fuzz fuzzers test-fuzz
 
-ALL_FUZZ_TARGETS = compiler bytecode request json form reply uir csv npy
+ALL_FUZZ_TARGETS = compiler bytecode request json form reply uir csv npy arguments
 FUZZ_TARGETS ?= $(ALL_FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
 FUZZ_NEEDS = $(BUILD_NEEDS) python3=command:python3 clang=command:clang \
@@ -18,6 +18,7 @@ FUZZ_USES_reply = api
 FUZZ_USES_uir = uir
 FUZZ_USES_csv = api
 FUZZ_USES_npy = api
+FUZZ_USES_arguments = api
 fuzz_parts = $(call objects,tests/fuzz/$1.c tests/fuzz/fuzz.c) $(call archives,vm $(FUZZ_USES_$1))
 
 # jansson is the second opinion on the JSON that we read and write.
