@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,11 +22,14 @@ static bool load(Input *input, const char *given) {
     return !error;
 }
 
-static const char *advice_for(const char *given, bool may_be_csv) {
+static const char *advice_for(const char *given, bool is_arg) {
     if (given[0] == '@')
-        return may_be_csv ? ". It is read as JSON, since its name does not end in .csv or .tsv"
-                          : "";
-    return access(given, F_OK) == 0 ? ". To read the file of that name, put @ before it" : "";
+        return is_arg ? ". It is read as JSON, since its name does not end in .csv or .tsv" : "";
+    if (access(given, F_OK) == 0)
+        return ". To read the file of that name, put @ before it";
+    return is_arg && isalpha((unsigned char)given[0])
+               ? ". A string needs JSON's quotes inside the shell's, as in --arg '\"text\"'"
+               : "";
 }
 
 static bool parse(Inputs *inputs, Input *input, const char *flag, const char *given) {

@@ -68,8 +68,13 @@ static bool add_csv_tensor(Binder *binder, const JsonFile *file, const Signature
     *found = (Datum){.kind = DATUM_TENSOR, .shape.rank = is_vector ? 1 : 2};
     datum_write(data, found);
     CsvWanted wanted = {.layout = is_vector ? CSV_VECTOR : CSV_MATRIX};
-    if (!read_csv(binder, file, wanted, data, &found->shape))
+    if (!read_csv(binder, file, wanted, data, &found->shape)) {
+        if (is_vector && type->is_default && binder->out->error.size)
+            buffer_add_string(&binder->out->error,
+                              ". Nothing in the program settles this parameter's rank, so it "
+                              "defaulted to a vector; a matrix is tensor<float>['r, 'c]");
         return false;
+    }
     binder_set_shape(binder, offset, &found->shape);
     return !type || binder_fit_shape(binder, NULL, type, &found->shape, offset);
 }

@@ -61,6 +61,9 @@ static bool demote_header(Table *table) {
     size_t column = first_filled(title);
     if (!cell_is_word(row_cell(title, column)) && has_cell(title, cell_is_number, true)) {
         refuse_text_in(table, title);
+        if (table->widest_title.cells >= title->filled)
+            buffer_add_string(&table->error, "; to leave a column out, make the parameter a named "
+                                             "tuple of the columns that you need");
         return false;
     }
     RowWidth width = {title->number, title->filled};

@@ -70,6 +70,13 @@ class Files(BaglcCase):
         self.write("table.txt", "1,2\n")
         self.assert_one_line(["-e", MATRIX, "--arg", "table.csv"], 2, "put @ before it")
         self.assert_one_line(["-e", MATRIX, "--arg", "@table.txt"], 2, "does not end in .csv")
+        self.assert_one_line(["-e", MATRIX, "--arg", "text"], 2, "JSON's quotes")
+        self.write("iris.csv", "length,width,species\n5.1,3.5,setosa\n4.9,3,setosa\n")
+        self.assert_one_line(["-e", MATRIX, "--arg", "@iris.csv"], 1, "row 2, column 3",
+                             "named tuple")
+        self.write("square.csv", "1,2\n3,4\n")
+        self.assert_one_line(["-e", "fn m -> sum(m, 0)", "--arg", "@square.csv"], 1,
+                             "defaulted to a vector")
         self.assert_one_line(["-e", MATRIX, "--arg", "@absent.csv"], 2, "absent.csv", "No such")
         self.assert_one_line(["-e", MATRIX, "--arg", "1", "--args", "[1]"], 2, "choose one")
         self.assert_one_line(["-", "--arg", "@-"], 2, "standard input")
