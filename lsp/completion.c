@@ -101,7 +101,7 @@ static void offer_fields(Offers *offers, uint32_t dot) {
         at -= 2;
     const CompilerBinding *binding = names_look_up(offers->query->document, tokens_text(tokens, at),
                                                    tokens_at(tokens, at).span.start);
-    Text tuple = text_of(binding ? binding->type : ""), name, type;
+    Text tuple = names_bare_type(binding ? binding->type : ""), name, type;
     for (at += 2; at < dot; at += 2)
         tuple = type_of_field(tuple, tokens_text(tokens, at));
     for (Text rest = brackets_inside(tuple); next_field(&rest, &name, &type);)

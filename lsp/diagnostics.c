@@ -26,7 +26,7 @@ static bool add_link(json_t *related, const Document *document, Location locatio
                      const char *message) {
     if (!location_is_known(location))
         return false;
-    json_t *place = answers_place(document, names_place(document, document->checked, location));
+    json_t *place = answers_place(document, names_place(document, location));
     return place && json_array_append_new(
                         related, json_pack("{so ss}", "location", place, "message", message)) == 0;
 }
@@ -35,7 +35,7 @@ static bool add_link(json_t *related, const Document *document, Location locatio
 static json_t *convert(const Document *document, const Diagnostic *error, int severity) {
     Buffer message = {0};
     json_t *related = json_array();
-    Place place = names_place(document, document->checked, error->location);
+    Place place = names_place(document, error->location);
     if (place.is_imported) {
         const char *slash = memrchr(place.file.name.data, '/', place.file.name.size);
         size_t folder = names_is_standard(place) ? 0 : (size_t)(slash + 1 - place.file.name.data);

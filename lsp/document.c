@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "lsp/frame.h"
-#include "lsp/mend.h"
 #include "lsp/paths.h"
 #include "lsp/workspace.h"
 
@@ -20,16 +19,14 @@ Document *document_new(const Workspace *workspace, json_t *uri) {
     return document;
 }
 
-static void forget_compilations(Document *document) {
+static void forget_compilation(Document *document) {
     compiler_free(document->checked);
-    compiler_free(document->mended);
-    document->checked = document->mended = NULL;
-    document->tried_mending = false;
+    document->checked = NULL;
     json_object_clear(document->stamps);
 }
 
 static void forget_text(Document *document) {
-    forget_compilations(document);
+    forget_compilation(document);
     lines_free(&document->lines);
     buffer_free(&document->text);
 }
@@ -77,7 +74,7 @@ bool document_refresh(Document *document) {
     json_t *stamp;
     json_object_foreach (document->stamps, path, stamp) {
         if (json_integer_value(stamp) != workspace_stamp(document->workspace, path)) {
-            forget_compilations(document);
+            forget_compilation(document);
             return true;
         }
     }
@@ -116,18 +113,14 @@ static const char *read_library(void *host, Text asker, Text name, SourceFile *l
     return fault;
 }
 
-static CompilerOptions options_for(Importer *importer) {
-    return (CompilerOptions){.check_only = true,
-                             .list_names = true,
-                             .allow_library = true,
-                             .host = importer,
-                             .read_library = read_library};
-}
-
 const Compilation *document_check(Document *document) {
     if (!document->checked && document->text.size <= DOCUMENT_MAX_SIZE) {
         Importer importer = {.document = document};
-        CompilerOptions options = options_for(&importer);
+        CompilerOptions options = {.check_only = true,
+                                   .list_names = true,
+                                   .allow_library = true,
+                                   .host = &importer,
+                                   .read_library = read_library};
         document->checked = compiler_compile(document->lines.text, &options);
         drop_library(&importer);
     }
@@ -144,14 +137,5 @@ bool document_parses(const Document *document) {
 
 const Compilation *document_names(Document *document) {
     static const Compilation nothing;
-    if (!document_check(document))
-        return &nothing;
-    if (!document->tried_mending && mend_is_needed(document->checked)) {
-        Importer importer = {.document = document};
-        CompilerOptions options = options_for(&importer);
-        document->mended = mend_source(document->checked, &options);
-        drop_library(&importer);
-    }
-    document->tried_mending = true;
-    return document->mended ? document->mended : document->checked;
+    return document_check(document) ? document->checked : &nothing;
 }

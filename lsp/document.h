@@ -16,9 +16,8 @@ struct Document {
     char *path;                 // NULL if the URI is not that of a file
     Buffer text;
     Lines lines;
-    Compilation *checked, *mended; // each made when it is first needed
-    bool tried_mending;
-    json_t *stamps; // from the path of each library that they asked for to its workspace_stamp
+    Compilation *checked; // made when it is first needed
+    json_t *stamps;       // from the path of each library that it asked for to its workspace_stamp
 };
 
 // Returns an empty one, or NULL if there is no memory.
@@ -35,10 +34,10 @@ bool document_change(Document *document, json_t *change);
 // Forgets what was compiled if a library has changed since, and then returns true.
 bool document_refresh(Document *document);
 
-// Returns the errors of the text as it stands, or NULL if it is too large to compile.
+// Returns the compilation of the text as it stands, or NULL if it is too large to compile.
 const Compilation *document_check(Document *document);
 
-// Returns its bindings and references, past syntax errors too. Never NULL.
+// The same, but a text that is too large has no names, and so this is never NULL.
 const Compilation *document_names(Document *document);
 
 // Returns true if the text has no syntax error.

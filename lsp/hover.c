@@ -77,13 +77,13 @@ static bool find_definition(const Query *query, Place *place) {
     const Compilation *names = document_names(query->document);
     LIST_EACH (import, names->imports)
         if (import->file && holds(import->span, query->span.start)) {
-            *place = names_place(query->document, names, (Location){.file = import->file});
+            *place = names_place(query->document, (Location){.file = import->file});
             return true;
         }
     Span mention;
     const CompilerBinding *binding = names_binding_at(query->document, query->span.start, &mention);
     if (binding)
-        *place = names_place_in(query->document, binding, binding->span);
+        *place = names_place_of(query->document, binding->span);
     return binding;
 }
 

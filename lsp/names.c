@@ -1,24 +1,20 @@
 #include "lsp/names.h"
 
+#include "lsp/brackets.h"
+
 // More of a comment than this would not fit in an editor's pop-up.
 enum { MAX_COMMENT_LINES = 40, MAX_COMMENT_LINE_SIZE = 400 };
 
-static Place own_place(const Document *document, Span span) {
+Place names_place(const Document *document, Location location) {
+    Span span = {location.start.offset, location.end.offset};
+    if (location.file)
+        return (Place){document->checked->files.items[location.file - 1], span, true};
     return (Place){
         {text_of(document->path ? document->path : ""), document->lines.text}, span, false};
 }
 
-Place names_place(const Document *document, const Compilation *compilation, Location location) {
-    Span span = {location.start.offset, location.end.offset};
-    return location.file ? (Place){compilation->files.items[location.file - 1], span, true}
-                         : own_place(document, span);
-}
-
-Place names_place_in(Document *document, const CompilerBinding *binding, Span span) {
-    const Compilation *names = document_names(document);
-    return names_is_imported(names, binding)
-               ? names_place(document, names, source_locate(&names->source, span))
-               : own_place(document, span);
+Place names_place_of(const Document *document, Span span) {
+    return names_place(document, source_locate(&document->checked->source, span));
 }
 
 static bool touches(Span span, uint32_t cursor) {
@@ -53,14 +49,13 @@ const CompilerBuiltin *names_builtin(Text name) {
     return compiler_builtin(i);
 }
 
+Text names_bare_type(const char *type) {
+    return (Text){type, brackets_until(text_of(type), " where '")};
+}
+
 bool names_is_function(const char *type) {
-    int depth = 0;
-    for (const char *at = type; *at; at++) {
-        depth += (*at == '(') - (*at == ')');
-        if (depth == 0 && at[0] == '-' && at[1] == '>')
-            return true;
-    }
-    return false;
+    Text bare = names_bare_type(type);
+    return brackets_until(bare, "->") < bare.size;
 }
 
 static bool is_blank(char c) {
@@ -83,7 +78,7 @@ static Text line_before(Text text, size_t *end) {
 }
 
 void names_add_comment(Buffer *out, Document *document, const CompilerBinding *binding) {
-    Place place = names_place_in(document, binding, binding->definition);
+    Place place = names_place_of(document, binding->definition);
     size_t at = place.span.start, count = 0;
     if (binding->kind == COMPILER_BINDING_PARAMETER || line_before(place.file.text, &at).size)
         return;

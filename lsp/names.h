@@ -10,11 +10,9 @@ typedef struct {
     bool is_imported;
 } Place;
 
-// `compilation` is the one that the location comes from.
-Place names_place(const Document *document, const Compilation *compilation, Location location);
-
-// Returns where a span of one of the document's bindings is, such as its name or its definition.
-Place names_place_in(Document *document, const CompilerBinding *binding, Span span);
+// These take a location or a span from the document's compilation.
+Place names_place(const Document *document, Location location);
+Place names_place_of(const Document *document, Span span);
 
 static inline bool names_is_standard(Place place) {
     return text_starts_with(place.file.name, "std/");
@@ -29,7 +27,7 @@ const CompilerBinding *names_look_up(Document *document, Text name, uint32_t cur
 // Returns the builtin of this name, or NULL.
 const CompilerBuiltin *names_builtin(Text name);
 
-// Returns false for `_`, and for a name that mending made up.
+// Returns false for `_`, and for a name that is missing after a syntax error.
 static inline bool names_is_named(const CompilerBinding *binding) {
     return binding->name.size && !text_equal(binding->name, text_of("_"));
 }
@@ -37,6 +35,9 @@ static inline bool names_is_named(const CompilerBinding *binding) {
 static inline bool names_is_imported(const Compilation *names, const CompilerBinding *binding) {
     return binding >= names->bindings.items + names->own_binding_count;
 }
+
+// Returns a type without the ` where …` that explains the variables of a generic one.
+Text names_bare_type(const char *type);
 
 // Returns true if the type has an arrow outside all brackets.
 bool names_is_function(const char *type);

@@ -114,7 +114,7 @@ static void add_types(Buffer *label, Text type) {
 }
 
 static void add_parameters(Buffer *label, Document *document, const CompilerBinding *binding) {
-    Place place = names_place_in(document, binding, binding->definition);
+    Place place = names_place_of(document, binding->definition);
     Tokens tokens;
     tokens_init(&tokens,
                 (Text){place.file.text.data + place.span.start, place.span.end - place.span.start});
@@ -124,7 +124,7 @@ static void add_parameters(Buffer *label, Document *document, const CompilerBind
     if (tokens_spell(&tokens, at + 1, "fn"))
         add_patterns(label, &tokens, at + 1);
     else
-        add_types(label, text_of(binding->type));
+        add_types(label, names_bare_type(binding->type));
     tokens_free(&tokens);
 }
 

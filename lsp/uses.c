@@ -18,7 +18,7 @@ bool uses_target(const Query *query, Target *target) {
         return false;
     const Compilation *names = document_names(document);
     target->name = binding->name;
-    target->place = names_place_in(document, binding, binding->span);
+    target->place = names_place_of(document, binding->span);
     target->is_shared = target->place.is_imported ||
                         (document->path && names->is_library && is_outermost(names, binding));
     return true;
@@ -46,7 +46,7 @@ uint32_t uses_find_binding(Document *document, const Target *target) {
         const CompilerBinding *binding = &names->bindings.items[i];
         if (!text_equal(binding->name, target->name))
             continue;
-        Place place = names_place_in(document, binding, binding->span);
+        Place place = names_place_of(document, binding->span);
         if (place.span.start == target->place.span.start &&
             text_equal(place.file.name, target->place.file.name))
             return i;

@@ -83,7 +83,7 @@ static bool skip_to_end(Parser *parser, const Expr *let) {
 }
 
 // `first_binding` is the first of the tree's bindings that is inside the let's value.
-static void recover(Parser *parser, const Expr *let, uint32_t first_binding) {
+static void recover(Parser *parser, const Expr *let, uint32_t mark, uint32_t first_binding) {
     if (parser->context->diagnostics->count == DIAGNOSTIC_MAX_COUNT || !skip_to_end(parser, let))
         return;
     uint32_t start = parser->at.skipped.span.start;
@@ -96,6 +96,9 @@ static void recover(Parser *parser, const Expr *let, uint32_t first_binding) {
         Span *scope = &parser->tree->bindings.items[i]->scope;
         scope->end = scope->end > start ? start : scope->end;
     }
+    // The let's own names come into scope here, and not at the error.
+    for (uint32_t i = mark; !let->let.recursive && i < parser->declarations.count; i++)
+        parser->declarations.items[i].binding->scope.start = start;
 }
 
 static bool at_next_definition(Parser *parser) {
@@ -132,7 +135,7 @@ bool parse_let_head(Parser *parser, Expr *let, bool may_lack_in) {
     else
         parse_open_scope(parser, mark);
     if (parser->at.failed)
-        recover(parser, let, first_inner);
+        recover(parser, let, mark, first_inner);
     parser->line_end = (Span){0};
     return has_in;
 }

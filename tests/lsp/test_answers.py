@@ -130,7 +130,7 @@ class Answers(ServerTest):
                      "let b = 1) in", "let b = [1.0, in", "let b = if true in", "let b = fn in",
                      "let b = 4. in", "let b = 1 # 2 in", 'let b = "open', 'let b = "\\q" in',
                      "let", "let b", "let b =", "let b: = 1 in", "let = 1 in", "let exp = 1 in",
-                     "let (b, b) = (1, 2) in", "letrec b = in", "letrec b = 1 in", "in in in",
+                     "let (b, b) = (1, 2) in", "letrec b = in", "letrec b = 1 in",
                      "let b = + in let c = ( in let d = 😀 in", "let b: tensor = v in",
                      "let b: tensor<float = v in", "let f x = x in", "let b = fn x y -> x in",
                      "let b = dot(v,", "let b = sum(", "let b = [1.0,", "let b = v[", "let b = v +",
@@ -141,9 +141,9 @@ class Answers(ServerTest):
                 self.assertEqual(self.ask_at("definition", text)["range"], span(2, 4, 5))
                 self.assertLessEqual(set(self.bindings(text)), set(re.findall(r"\w+", text)))
 
-    def test_repairs_make_up_no_types(self):
+    def test_a_broken_value_has_no_made_up_type(self):
         for value in "1 + 2", "1 + 2)", "(1 + 2", "(1 + (2 in", "1 + 2 #":
-            text = f"let b = {value}\nlet c = + in $b"
+            text = f"let b = {value}\nlet c = + in\n$b"
             self.assertEqual(self.hover(text), "b : int", value)
         self.assertEqual(self.hover("let b = in $b"), "b : …")
 

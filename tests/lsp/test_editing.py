@@ -138,6 +138,12 @@ class Signatures(ServerTest):
         ]:
             self.assertEqual(self.help(before + call), shown, call)
 
+    def test_generic_functions(self):
+        before = "let scale = fn (p, k) -> p.w * k in let again = scale in\n"
+        self.assertEqual(self.help(before + "scale(p, $"), "scale(p, {k})")
+        self.assertEqual(self.help(before + "again(p, $"), "again('a, {'b})")
+        self.assertEqual(self.help(before + "let p = (sum = 1.0) in p.sum($"), None)
+
     def test_documentation(self):
         answer = self.ask_at("signatureHelp", "// The next.\nlet f = fn n: int -> n + 1 in f($")
         self.assertEqual(answer["signatures"][0]["documentation"],
