@@ -88,6 +88,7 @@ static void add_to_results(Job *job, Response *result) {
     Usage *total = &job->response.usage;
     total->run_ns += result->usage.run_ns;
     total->cpu_ns += result->usage.cpu_ns;
+    total->is_native |= result->usage.is_native;
     if (result->usage.memory_bytes > total->memory_bytes)
         total->memory_bytes = result->usage.memory_bytes;
     response_free(result);

@@ -186,7 +186,10 @@ static bool select_dump(FieldReader *reader, Text name) {
     for (CompilerDump dump = 0; dump < COMPILER_DUMP_COUNT; dump++)
         if (text_equal(name, text_of(response_dump_name(dump))))
             return reader->request->dump[dump] = true;
-    return FIELD_REFUSE(reader, "`dump` may name ast, types, ir and bytecode, but not `%.*s`",
+    if (text_equal(name, text_of("native")))
+        return reader->request->dump_native = true;
+    return FIELD_REFUSE(reader,
+                        "`dump` may name ast, types, ir, bytecode and native, but not `%.*s`",
                         FIELD_QUOTED(name));
 }
 

@@ -146,6 +146,7 @@ void outcome_add_reply(Response *response, const ProtocolReply *reply,
     response->usage.memory_bytes = reply->peak_memory;
     response->usage.run_ns = reply->run_ns;
     response->usage.cpu_ns = reply->cpu_ns;
+    response->usage.is_native = reply->is_native;
     if (passed_cpu_limit(reply, limits)) {
         response_fail(response, RESPONSE_TIME_LIMIT, "time-limit",
                       "The run took more than its limit of %u ms of processor time", limits.cpu_ms);

@@ -53,6 +53,7 @@ typedef struct {
     Text expect_type;  // empty for none
     bool optimize;
     bool dump[COMPILER_DUMP_COUNT];
+    bool dump_native; // the assembly, which only a host with a native compiler can add
     Limits limits;
     Tier tier;
     JsonTensors tensors;

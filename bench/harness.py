@@ -61,7 +61,7 @@ def output_of(*command: Union[str, Path]) -> str:
 
 def interpreter(build: Path) -> list[str]:
     """The command that runs a program on the interpreter."""
-    return [str(build / "baglc")]
+    return [str(build / "baglc"), "--tier", "interpreter"]
 
 
 def numbers_in(text: str) -> list[float]:

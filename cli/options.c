@@ -27,6 +27,8 @@ enum {
     FLAG_TENSORS,
     FLAG_TIME,
     FLAG_CPU,
+    FLAG_TIER,
+    FLAG_DUMP_NATIVE,
     FLAG_MEMORY,
     FLAG_DUMP
 };
@@ -55,11 +57,13 @@ const char options_help[] =
     "  --time-ms N      stop a run after N milliseconds (default: no limit)\n"
     "  --cpu-ms N       the same, for processor time\n"
     "  --memory-mb N    the memory of a run (default: 256)\n"
+    "  --tier NAME      auto (the default), interpreter, or native for machine code\n"
     "  -O0              do not optimise\n"
     "  --dump-ast       print the syntax tree\n"
     "  --dump-types     print the inferred types\n"
     "  --dump-ir        print the intermediate code\n"
     "  --dump-bytecode  print the bytecode\n"
+    "  --dump-native    print the assembly of the machine code\n"
     "  --format         rewrite files in the standard style; with --check, only name\n"
     "                   those that would change\n"
     "  -h, --help       print this help\n"
@@ -85,6 +89,8 @@ static const struct option long_flags[] = {
     {"dump-types", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_TYPES},
     {"dump-ir", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_IR},
     {"dump-bytecode", no_argument, NULL, FLAG_DUMP + COMPILER_DUMP_BYTECODE},
+    {"dump-native", no_argument, NULL, FLAG_DUMP_NATIVE},
+    {"tier", required_argument, NULL, FLAG_TIER},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, FLAG_VERSION},
     {0},
@@ -148,6 +154,18 @@ static bool set_tensors(Options *options, const char *form) {
            REFUSE("--tensors must be json or binary, not '%s'", form);
 }
 
+static bool set_tier(Options *options, const char *name) {
+    static const char *const names[] = {
+        [TIER_AUTO] = "auto", [TIER_INTERPRETER] = "interpreter", [TIER_NATIVE] = "native"};
+    for (size_t tier = 0; tier < COUNT_OF(names); tier++)
+        if (strcmp(name, names[tier]) == 0) {
+            options->tier = (Tier)tier;
+            return true;
+        }
+    report_failure("--tier takes auto, interpreter or native");
+    return false;
+}
+
 static bool set_flag(Options *options, int flag) {
     switch (flag) {
     case 'e': return set_expression(options, optarg);
@@ -166,6 +184,8 @@ static bool set_flag(Options *options, int flag) {
     case FLAG_EXPECT_TYPE: return set_once(&options->expect_type, "--expect-type", optarg);
     case FLAG_SAVE: return set_once(&options->save, "--save", optarg);
     case FLAG_TENSORS: return set_tensors(options, optarg);
+    case FLAG_TIER: return set_tier(options, optarg);
+    case FLAG_DUMP_NATIVE: options->dump_native = true; return true;
     case FLAG_CPU: return set_limit(&options->cpu_ms, "--cpu-ms", optarg, MAX_TIME_MS);
     case FLAG_JSON: options->json = true; return true;
     case FLAG_TIME: return set_limit(&options->time_ms, "--time-ms", optarg, MAX_TIME_MS);
@@ -182,7 +202,8 @@ bool options_have_data(const Options *options) {
 // Whether a flag was given that neither the REPL nor --format has a use for.
 static bool has_program_flag(const Options *options) {
     return options->compile || options->json || options_have_data(options) || options->save ||
-           options->expect_type || options->libraries.count || options->cpu_ms;
+           options->expect_type || options->libraries.count || options->cpu_ms ||
+           options->dump_native || options->tier == TIER_NATIVE;
 }
 
 static bool set_input(Options *options, int count, char **files) {

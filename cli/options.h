@@ -1,6 +1,7 @@
 // The command line of baglc.
 #pragma once
 
+#include "api/request.h"
 #include "compiler/compiler.h"
 
 enum { OPTIONS_MAX_REPEATS = 256 };
@@ -28,7 +29,8 @@ typedef struct {
     size_t file_count;
     bool run, compile, check, format, optimize, json, binary_tensors;
     bool help, version;
-    bool dump[COMPILER_DUMP_COUNT];
+    bool dump[COMPILER_DUMP_COUNT], dump_native;
+    Tier tier;
     uint32_t time_ms, cpu_ms; // 0 for no limit
     uint32_t memory_mb;
 } Options;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "api/listing.h"
 #include "bytecode/baglc.h"
 #include "cli/answer.h"
 #include "cli/file.h"
@@ -19,20 +20,28 @@ typedef struct {
     LibraryReader libraries;
     Inputs inputs;
     Job job;
+    CodeSource code;
     bool has_failed_case;
 } Host;
 
 // ---- Compiling
 
 // A library that was given with --file is found by its own file name, wherever it is.
-static const char *read_library(void *context, Text importer, Text path, SourceFile *library) {
-    Host *host = context;
+static const char *find_library(Host *host, Text importer, Text path, SourceFile *library) {
     const OptionList *given = &host->options->libraries;
     char real[PATH_MAX];
     for (size_t i = 0; i < given->count; i++)
         if (text_equal(path, text_of(basename(given->items[i]))) && realpath(given->items[i], real))
             return library_read(&host->libraries, importer, text_of(real), library);
     return library_read(&host->libraries, importer, path, library);
+}
+
+static const char *read_library(void *context, Text importer, Text path, SourceFile *library) {
+    Host *host = context;
+    const char *fault = find_library(host, importer, path, library);
+    if (!fault)
+        code_source_add_library(&host->code, importer, path, *library);
+    return fault;
 }
 
 static void print_compilation(void *host, const Compilation *compilation) {
@@ -53,12 +62,24 @@ static void compile(Host *host) {
                                                   .on_listed = json ? NULL : print_listing});
 }
 
+static void dump_native(Host *host) {
+    Buffer listing = {0};
+    code_list(&listing, &host->code, order_arguments(&host->job));
+    if (host->options->json)
+        listing_add_dump(&host->job.response, "native", buffer_text(&listing),
+                         (size_t)RUN_OUTPUT_MB << 20);
+    else
+        report_output(buffer_text(&listing));
+    buffer_free(&listing);
+}
+
 // ---- Running
 
 static void conclude(Job *job, const TimedRun *run) {
     ProtocolReply reply = protocol_reply_of(&run->result);
     reply.run_ns = run->run_ns;
     reply.cpu_ns = run->cpu_ns;
+    reply.is_native = run->is_native;
     job_conclude(job, &reply);
 }
 
@@ -68,7 +89,8 @@ static ExitStatus run_case(Host *host, size_t index) {
     Job *job = &host->job;
     const Signature *type = job->cases[index].type;
     TimedRun run;
-    if (!timed_run(&run, options, job->program.bytecode, job_case_arguments(job, index)))
+    if (!timed_run(&run, options, &host->code, job->program.bytecode,
+                   job_case_arguments(job, index)))
         return EXIT_PROGRAM_ERROR;
     if (options->json)
         conclude(job, &run);
@@ -108,9 +130,14 @@ static ExitStatus perform(Host *host) {
     if (job->response.status != RESPONSE_OK)
         return EXIT_OK;
     ExitStatus status = options->compile ? save_bytecode(options, job->program.bytecode) : EXIT_OK;
-    if (status != EXIT_OK || job->stage != STAGE_BIND)
+    bool has_cases = status == EXIT_OK && job->stage == STAGE_BIND;
+    if (has_cases)
+        job_bind(job);
+    code_source_open(&host->code, job);
+    if (options->dump_native)
+        dump_native(host);
+    if (!has_cases)
         return status;
-    job_bind(job);
     inputs_free(&host->inputs);
     return job->response.status == RESPONSE_INTERNAL_ERROR ? EXIT_OK : take_cases(host);
 }
@@ -153,6 +180,7 @@ static ExitStatus serve(Host *host, Request request) {
     ExitStatus status = perform(host);
     if (status == EXIT_OK)
         status = answer_finish(host->options, &host->job);
+    code_source_free(&host->code);
     job_free(&host->job);
     library_reader_free(&host->libraries);
     return status == EXIT_OK && host->has_failed_case ? EXIT_PROGRAM_ERROR : status;

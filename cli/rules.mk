@@ -1,4 +1,4 @@
-USES_cli = api vm
+USES_cli = api runtime
 BUILD_NEEDS += libedit-dev=module:libedit
 
 # Every start would pay to load these as shared libraries, though most runs call none of them.

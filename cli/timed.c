@@ -1,6 +1,6 @@
 // A run without a limit on time is made in this process. One with a limit is made in a child, which
-// a timer's signal kills. So the VM polls for nothing, a run is stopped even in the middle of a
-// matrix product, and the cases after it can still be run.
+// a timer's signal kills. So a run is stopped even in the middle of a matrix product or of
+// machine code, and the cases after it can still be run.
 #include "cli/timed.h"
 
 #include <errno.h>
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/race.h"
 #include "cli/report.h"
 #include "cli/run.h"
 #include "cli/signals.h"
@@ -25,15 +26,35 @@ static int64_t cpu_now(void) {
     return now.tv_sec * CLOCK_SECOND + now.tv_nsec;
 }
 
-static bool run_here(TimedRun *run, const Options *options, Text bytecode, Text arguments) {
+bool timed_run_code(TimedRun *run, const NativeCode *code, Text arguments, VmLimits limits) {
+    int64_t began = clock_now(), cpu_began = cpu_now();
+    run->is_native = native_run(code, arguments, limits, &run->result);
+    run->cpu_ns = cpu_now() - cpu_began;
+    run->run_ns = clock_now() - began;
+    return run->is_native;
+}
+
+typedef struct {
+    Text bytecode, arguments;
+    const NativeCode *code; // to try first, or NULL
+    CodeSource *source;     // of code to race the interpreter with, or NULL
+} Work;
+
+static bool run_here(TimedRun *run, const Options *options, Work work) {
+    int64_t began = clock_now(), cpu_began = cpu_now();
+    VmLimits limits = run_limits(options);
+    if (work.code && timed_run_code(run, work.code, work.arguments, limits))
+        return true;
     Vm *vm = vm_create();
     if (!vm) {
         report_out_of_memory();
         return false;
     }
-    int64_t began = clock_now(), cpu_began = cpu_now();
-    vm_run(vm, bytecode, arguments, run_limits(options), &run->result);
-    run->cpu_ns = cpu_now() - cpu_began;
+    if (work.source)
+        race_run(run, vm, work.source, work.bytecode, work.arguments, limits, options->cpu_ms);
+    else
+        vm_run(vm, work.bytecode, work.arguments, limits, &run->result);
+    run->cpu_ns = run->is_native ? run->cpu_ns : cpu_now() - cpu_began;
     run->run_ns = clock_now() - began;
     vm_destroy(vm);
     return true;
@@ -46,21 +67,26 @@ static void set_timers(uint32_t time_ms, uint32_t cpu_ms) {
 
 // The child is a copy of this program, so it can send the struct as it is, and then the contents
 // of its two buffers.
-static _Noreturn void be_the_child(FILE *pipe, const Options *options, Text bytecode,
-                                   Text arguments) {
+bool timed_send(const TimedRun *run, FILE *pipe) {
+    if (!pipe)
+        return false;
+    Text value = buffer_text(&run->result.value), output = buffer_text(&run->result.output);
+    fwrite(run, sizeof *run, 1, pipe);
+    fwrite(value.data, 1, value.size, pipe);
+    fwrite(output.data, 1, output.size, pipe);
+    return fflush(pipe) == 0 && !ferror(pipe);
+}
+
+static _Noreturn void be_the_child(FILE *pipe, const Options *options, Work work) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals_handle(SIGALRM, SIG_DFL);
     signals_handle(SIGPROF, SIG_DFL);
     TimedRun run = {0};
     set_timers(options->time_ms, options->cpu_ms);
-    if (!pipe || !run_here(&run, options, bytecode, arguments))
+    if (!run_here(&run, options, work))
         _exit(EXIT_FAILURE);
     set_timers(0, 0);
-    Text value = buffer_text(&run.result.value), output = buffer_text(&run.result.output);
-    fwrite(&run, sizeof run, 1, pipe);
-    fwrite(value.data, 1, value.size, pipe);
-    fwrite(output.data, 1, output.size, pipe);
-    _exit(fflush(pipe) == 0 && !ferror(pipe) ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(timed_send(&run, pipe) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 // Fills a buffer that has come from the child, of which only the size means anything here.
@@ -71,8 +97,7 @@ static bool receive_buffer(FILE *pipe, Buffer *buffer) {
     return space && fread(space, 1, size, pipe) == size;
 }
 
-// Closes the pipe.
-static bool receive(TimedRun *run, FILE *pipe) {
+bool timed_receive(TimedRun *run, FILE *pipe) {
     TimedRun sent;
     bool is_whole = pipe && fread(&sent, sizeof sent, 1, pipe) == 1;
     if (is_whole) {
@@ -96,7 +121,7 @@ static int64_t nanoseconds_of(struct timeval time) {
 
 static bool await_child(TimedRun *run, const Options *options, pid_t child, FILE *pipe) {
     int64_t began = clock_now();
-    bool has_answered = receive(run, pipe);
+    bool has_answered = timed_receive(run, pipe);
     int status = 0;
     struct rusage usage = {0};
     wait4(child, &status, 0, &usage);
@@ -118,10 +143,15 @@ static bool await_child(TimedRun *run, const Options *options, pid_t child, FILE
     return false;
 }
 
-bool timed_run(TimedRun *run, const Options *options, Text bytecode, Text arguments) {
+bool timed_run(TimedRun *run, const Options *options, CodeSource *source, Text bytecode,
+               Text arguments) {
     *run = (TimedRun){0};
+    // The wait for machine code counts as compiling, so it comes before the timers.
+    Work work = {bytecode, arguments,
+                 options->tier == TIER_NATIVE ? code_for(source, arguments) : NULL,
+                 options->tier == TIER_AUTO && source->type ? source : NULL};
     if (!options->time_ms && !options->cpu_ms)
-        return run_here(run, options, bytecode, arguments);
+        return run_here(run, options, work);
     signals_handle(SIGCHLD, SIG_DFL); // if it were ignored, the child's status would be lost
     fflush(stdout);
     int ends[2];
@@ -132,6 +162,6 @@ bool timed_run(TimedRun *run, const Options *options, Text bytecode, Text argume
     }
     close(ends[child == 0 ? 0 : 1]);
     if (child == 0)
-        be_the_child(fdopen(ends[1], "wb"), options, bytecode, arguments);
+        be_the_child(fdopen(ends[1], "wb"), options, work);
     return await_child(run, options, child, fdopen(ends[0], "rb"));
 }

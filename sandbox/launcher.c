@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -13,6 +15,19 @@
 #include "sandbox/sanitizer.h"
 
 enum { MAX_VARIABLES = 32, START_TIMEOUT_MS = 10000, STOP_TIMEOUT_MS = 1000 };
+
+bool launcher_find(char path[static PATH_MAX], const char *name) {
+    static const char *const places[] = {"", "../libexec/bagl/"};
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
+        return false;
+    *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (snprintf(path, PATH_MAX, "%s/%s%s", folder, places[i], name) < PATH_MAX &&
+            !access(path, X_OK))
+            return true;
+    return false;
+}
 
 // Operators choose OpenBLAS's kernels through its variables. Any other might be a secret.
 static void select_environment(char *selected[static MAX_VARIABLES + 1]) {
@@ -102,30 +117,33 @@ void launcher_stop(Launcher *launcher) {
     launcher->control = -1;
 }
 
-static bool send_command(const Launcher *launcher, ProtocolCommand command, int channel) {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)] = {0};
+static bool send_command(const Launcher *launcher, ProtocolCommand command, int channel, int code) {
+    int files[] = {channel, code};
+    size_t size = code ? sizeof files : sizeof channel;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof files)] = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){&command, sizeof command}, .msg_iovlen = 1};
     if (channel >= 0) {
         struct cmsghdr *attachment = (struct cmsghdr *)control;
-        attachment->cmsg_len = CMSG_LEN(sizeof channel);
+        attachment->cmsg_len = CMSG_LEN(size);
         attachment->cmsg_level = SOL_SOCKET;
         attachment->cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(attachment), &channel, sizeof channel);
+        memcpy(CMSG_DATA(attachment), files, size);
         message.msg_control = control;
-        message.msg_controllen = sizeof control;
+        message.msg_controllen = CMSG_SPACE(size);
     }
     return sendmsg(launcher->control, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-int launcher_replace(Launcher *launcher, ProtocolCommand command) {
+int launcher_replace(Launcher *launcher, ProtocolCommand command, int code) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         int error = errno;
-        send_command(launcher, command, -1);
+        send_command(launcher, command, -1, 0);
         errno = error;
         return -1;
     }
-    bool sent = ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, command, ends[1]);
+    bool sent =
+        ioctl(ends[0], FIONBIO, &(int){1}) == 0 && send_command(launcher, command, ends[1], code);
     close(ends[1]);
     if (!sent)
         close(ends[0]);
@@ -134,7 +152,7 @@ int launcher_replace(Launcher *launcher, ProtocolCommand command) {
 
 void launcher_ping(Launcher *launcher) {
     launcher->unanswered_pings++;
-    send_command(launcher, (ProtocolCommand){.slot = PROTOCOL_PING}, -1);
+    send_command(launcher, (ProtocolCommand){.slot = PROTOCOL_PING}, -1, 0);
 }
 
 LauncherNews launcher_listen(Launcher *launcher, ProtocolNotice *notice) {

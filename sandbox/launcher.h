@@ -1,6 +1,7 @@
 // The daemon's handle on the fork server: starting it, and asking it for workers.
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "sandbox/protocol.h"
@@ -11,6 +12,10 @@ typedef struct {
     unsigned unanswered_pings; // in a row
 } Launcher;
 
+// Finds one of our programs, which is beside this one in a build folder, and in libexec once they
+// are installed. Returns false if it is in neither place.
+bool launcher_find(char path[static PATH_MAX], const char *name);
+
 // Executes `program`, and waits until it has shown that it can confine a worker. Returns 0 or an
 // errno, which is EPROTO if the program is no fork server of this release.
 int launcher_start(Launcher *launcher, const char *program, const ProtocolSettings *settings);
@@ -18,8 +23,9 @@ int launcher_start(Launcher *launcher, const char *program, const ProtocolSettin
 void launcher_stop(Launcher *launcher);
 
 // Kills the slot's worker, if it still lives, and starts another. Returns the new channel, which
-// does not block and can be written to at once, or -1 with the cause in errno.
-int launcher_replace(Launcher *launcher, ProtocolCommand command);
+// does not block and can be written to at once, or -1 with the cause in errno. `code` is a
+// sealed file of machine code for the new worker, or 0 for none.
+int launcher_replace(Launcher *launcher, ProtocolCommand command, int code);
 
 // Asks the fork server for a sign of life, which launcher_listen takes note of.
 void launcher_ping(Launcher *launcher);

@@ -144,6 +144,19 @@ static void begin_case(Worker *worker, int64_t now) {
         worker->deadline = run->end_by;
 }
 
+// Machine code must be mapped before a worker is confined, so the idle worker makes way for a new
+// one. If that cannot be had, the run is interpreted.
+static void give_code(Pool *pool, Worker *worker, int code) {
+    int slot = slot_of(pool, worker);
+    int channel = launcher_replace(&pool->launcher, (ProtocolCommand){(uint32_t)slot, false}, code);
+    if (channel >= 0 && watch(pool, EPOLL_CTL_ADD, channel, EPOLLIN, slot)) {
+        close(worker->channel);
+        worker->channel = channel;
+    } else if (channel >= 0) {
+        close(channel);
+    }
+}
+
 static void start(Pool *pool, Worker *worker, PoolRun *run) {
     TAILQ_REMOVE(&pool->waiting, run, link);
     TAILQ_REMOVE(&pool->idle, worker, link);
@@ -151,6 +164,8 @@ static void start(Pool *pool, Worker *worker, PoolRun *run) {
     run->attempts++;
     run->started_at = clock_now();
     worker->run = run;
+    if (run->code)
+        give_code(pool, worker, run->code);
     begin_case(worker, run->started_at);
     send_request(pool, worker);
     if (worker->deadline < pool->wake_at) {
@@ -390,7 +405,7 @@ static int refill_slot(Pool *pool, Worker *worker) {
     pthread_mutex_unlock(&pool->lock);
     int slot = slot_of(pool, worker);
     int channel =
-        launcher_replace(&pool->launcher, (ProtocolCommand){(uint32_t)slot, worker->failed});
+        launcher_replace(&pool->launcher, (ProtocolCommand){(uint32_t)slot, worker->failed}, 0);
     worker->failed = false;
     bool watched = channel >= 0 && watch(pool, EPOLL_CTL_ADD, channel, EPOLLIN, slot);
     int error = watched ? 0 : errno;

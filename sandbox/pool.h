@@ -35,6 +35,7 @@ typedef struct PoolRun PoolRun;
 struct PoolRun {
     ProtocolRequest request;
     uint32_t case_count;
+    int code;       // a sealed file of machine code for the worker to try first, or 0 for none
     int64_t end_by; // by clock_now: the run times out then, whatever its own limit; or 0
     void (*done)(PoolRun *run);
     // Asked on the pool's thread whether `replies` may keep the size that it has grown to; or NULL.

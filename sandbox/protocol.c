@@ -107,6 +107,7 @@ void protocol_write_reply_head(Buffer *out, const ProtocolReply *reply) {
     buffer_add_u64(out, reply->peak_memory);
     buffer_add_u64(out, (uint64_t)reply->run_ns);
     buffer_add_u64(out, (uint64_t)reply->cpu_ns);
+    buffer_add_u8(out, reply->is_native);
     buffer_add_sized(out, reply->code);
     buffer_add_sized(out, reply->message);
     write_place(out, reply->location);
@@ -140,6 +141,7 @@ bool protocol_read_reply(Text frame, ProtocolReply *reply) {
     reply->peak_memory = reader_u64(&reader);
     reply->run_ns = read_duration(&reader);
     reply->cpu_ns = read_duration(&reader);
+    reply->is_native = reader_u8(&reader) != 0;
     reply->code = reader_sized(&reader);
     reply->message = reader_sized(&reader);
     reply->location = read_place(&reader);

@@ -36,6 +36,7 @@ typedef struct {
     VmStatus status; // after VM_INTERRUPTED the worker runs no more cases
     uint64_t peak_memory;
     int64_t run_ns, cpu_ns;
+    bool is_native;     // machine code gave this reply
     Text value, output; // `value` is one well-formed datum if the status is VM_OK
     Text code, message;
     Location location;
@@ -84,8 +85,9 @@ typedef struct {
     uint64_t time_ms, memory_bytes, request_bytes, output_bytes; // the most that any run may use
 } ProtocolSettings;
 
-// The fork server kills the worker in the slot, and if a channel is attached, forks a new one. For
-// the slot PROTOCOL_PING it only answers PROTOCOL_ALIVE.
+// The fork server kills the worker in the slot, and if a channel is attached, forks a new one. A
+// file of machine code may be attached after the channel, for the new worker to map before it is
+// confined. For the slot PROTOCOL_PING the fork server only answers PROTOCOL_ALIVE.
 #define PROTOCOL_PING UINT32_MAX
 typedef struct {
     uint32_t slot;

@@ -1,7 +1,7 @@
 FOLDERS_sandbox = sandbox
 FOLDERS_worker = sandbox/worker
 USES_sandbox = value
-USES_worker = vm uir sandbox
+USES_worker = runtime uir sandbox
 LIBS_worker = $(call pkg,--libs libseccomp)
 
 $(BUILD)/bagl-worker: $(call objects,sandbox/worker/*.c) $$(call archives,worker)

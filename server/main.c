@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/version.h"
+#include "sandbox/launcher.h"
 #include "server/http/http.h"
 #include "server/http/listener.h"
 #include "server/observe/log.h"
@@ -23,22 +24,6 @@ enum {
     TRIM_THRESHOLD = 8 << 20,
     LOG_FLUSH_INTERVAL_MS = 100,
 };
-
-// The worker is beside the daemon in a build folder, and in libexec once installed.
-static bool find_worker(char path[static PATH_MAX]) {
-    static const char *const places[] = {"bagl-worker", "../libexec/bagl/bagl-worker"};
-    char folder[PATH_MAX];
-    if (!realpath("/proc/self/exe", folder)) {
-        log_message("cannot find this program's own file: %s", strerror(errno));
-        return false;
-    }
-    *strrchr(folder, '/') = '\0';
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (snprintf(path, PATH_MAX, "%s/%s", folder, places[i]) < PATH_MAX && !access(path, X_OK))
-            return true;
-    log_message("cannot find bagl-worker in %s or %s/../libexec/bagl", folder, folder);
-    return false;
-}
 
 static sigset_t awaited_signals(void) {
     sigset_t signals;
@@ -77,8 +62,13 @@ static void await_termination(void) {
 }
 
 static bool serve(const Config *config, Access *access, int listener, const char *address) {
-    char worker[PATH_MAX];
-    Scheduler *scheduler = find_worker(worker) ? scheduler_create(config, worker) : NULL;
+    char worker[PATH_MAX], native[PATH_MAX];
+    if (!launcher_find(worker, "bagl-worker")) {
+        log_message("cannot find bagl-worker beside this program, or in ../libexec/bagl from it");
+        return false;
+    }
+    Scheduler *scheduler =
+        scheduler_create(config, worker, launcher_find(native, "bagl-native") ? native : NULL);
     if (!scheduler)
         return false;
     Http *http = http_start(config, listener, scheduler, access);

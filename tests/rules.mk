@@ -18,7 +18,7 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o \
     $$(call archives,$$(filter-out unit,$$(call included,tests/unit/test_$$*.c)))
 	$(call link,$(call pkg,--libs cmocka jansson))
 
-$(BUILD)/tests/lang: $(call objects,tests/lang/*.c) $$(call archives,support cli)
+$(BUILD)/tests/lang: $(call objects,tests/lang/*.c) $$(call archives,tiers cli)
 	$(link)
 
 $(BUILD)/tests/property: $(call objects,tests/property/*.c) $$(call archives,support)
@@ -44,4 +44,4 @@ test-http: all
 $(BUILD)/tests/test_allocation: private LDLIBS += \
     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free
 
-include tests/fuzz/rules.mk
+include tests/fuzz/rules.mk tests/native/rules.mk

@@ -66,6 +66,21 @@ static const Rule rules[] = {
 #endif
 };
 
+// The C library makes these calls for LLVM, which has one thread and needs none to be carried out.
+static const Rule compiler_rules[] = {
+    {.call = SCMP_SYS(futex), .action = SCMP_ACT_ERRNO(0)}, // after a one-time initialisation
+    REFUSE(sysinfo),                                        // before sorting a long array
+    REFUSE(lseek), // these three come when LLVM first thinks of standard error
+    REFUSE(fstat),
+    REFUSE(newfstatat),
+};
+
+static bool is_for_compiler;
+
+void filter_suit_compiler(void) {
+    is_for_compiler = true;
+}
+
 // libseccomp returns a negated errno.
 static int add_rules(scmp_filter_ctx context) {
     // Left alone, a call by another architecture's convention would kill only its thread.
@@ -73,6 +88,8 @@ static int add_rules(scmp_filter_ctx context) {
     for (const Rule *rule = rules; result == 0 && rule < rules + COUNT_OF(rules); rule++)
         result = seccomp_rule_add_array(context, rule->action, rule->call, rule->condition_count,
                                         rule->conditions);
+    for (size_t i = 0; is_for_compiler && result == 0 && i < COUNT_OF(compiler_rules); i++)
+        result = seccomp_rule_add(context, compiler_rules[i].action, compiler_rules[i].call, 0);
     return -result;
 }
 

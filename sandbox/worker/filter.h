@@ -16,3 +16,6 @@ typedef struct {
 int filter_compile(Filter *filter);
 // From here on, a system call that the filter does not allow kills the process with SIGSYS.
 int filter_load(const Filter *filter);
+
+// For bagl-native, before filter_compile: a few more calls are then ignored, where they would kill.
+void filter_suit_compiler(void);

@@ -33,6 +33,12 @@ typedef struct {
     Filter filter;
 } ForkServer;
 
+static CodeLoader *load_code;
+
+void fork_server_accept_code(CodeLoader *loader) {
+    load_code = loader;
+}
+
 // It never waits: a notice that the daemon has no room for is dropped.
 static void notify(ProtocolNoticeKind kind, int detail) {
     ProtocolNotice notice = {kind, detail};
@@ -146,8 +152,13 @@ static void end_worker(ForkServer *server, ProtocolCommand command) {
 }
 
 // With one thread there are no locks to reset, so _Fork will do, and it dirties fewer pages.
-static void start_worker(ForkServer *server, uint32_t slot, int channel) {
+static void start_worker(ForkServer *server, uint32_t slot, int channel, int code_file) {
     pid_t child = _Fork();
+    if (child == 0 && code_file >= 0) {
+        if (load_code)
+            load_code(code_file);
+        close(code_file);
+    }
     if (child == 0)
         _exit(confine(server, channel) == 0 ? server->worker_main() : EXIT_FAILURE);
     if (child < 0)
@@ -155,13 +166,15 @@ static void start_worker(ForkServer *server, uint32_t slot, int channel) {
     else
         server->workers[slot] = child;
     close(channel);
+    if (code_file >= 0)
+        close(code_file);
 }
 
 // False once the daemon has gone.
 static bool obey_command(ForkServer *server) {
     ProtocolCommand command;
-    int channel = -1;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof channel)];
+    int files[] = {-1, -1}; // the channel, and the machine code
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof files)];
     struct msghdr message = {.msg_iov = &(struct iovec){&command, sizeof command},
                              .msg_iovlen = 1,
                              .msg_control = control,
@@ -175,8 +188,8 @@ static bool obey_command(ForkServer *server) {
     const struct cmsghdr *attachment = CMSG_FIRSTHDR(&message);
     end_worker(server, command);
     if (attachment) {
-        memcpy(&channel, CMSG_DATA(attachment), sizeof channel);
-        start_worker(server, command.slot, channel);
+        memcpy(files, CMSG_DATA(attachment), attachment->cmsg_len - CMSG_LEN(0));
+        start_worker(server, command.slot, files[0], files[1]);
     }
     return true;
 }

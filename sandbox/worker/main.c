@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "native/runtime/abi.h"
+#include "native/runtime/run.h"
 #include "sandbox/sanitizer.h"
 #include "sandbox/worker/channel.h"
 #include "sandbox/worker/fork_server.h"
@@ -23,17 +25,27 @@ const char *__asan_default_options(void) {
 }
 #endif
 
-// The last case frees nothing, since the process ends with it.
-static void run_bagl(const ProtocolRequest *request, Text arguments, bool is_last,
+static NativeCode code; // empty unless this worker was sent some
+
+static void load_code(int file) {
+    native_load(&code, file);
+}
+
+// Returns true if machine code gave the result. The last case frees nothing, since the process ends
+// with it.
+static bool run_bagl(const ProtocolRequest *request, Text arguments, bool is_last,
                      VmResult *result) {
+    VmLimits limits = {.memory_bytes = request->memory_bytes,
+                       .output_bytes = request->output_bytes};
+    if (code.start && native_run(&code, arguments, limits, result))
+        return true;
     Vm *vm = vm_create();
     if (!vm)
         _exit(EXIT_FAILURE);
-    VmLimits limits = {.memory_bytes = request->memory_bytes,
-                       .output_bytes = request->output_bytes};
     vm_run(vm, request->program, arguments, limits, result);
     if (!is_last)
         vm_destroy(vm);
+    return false;
 }
 
 static VmStatus status_of(UirStatus status) {
@@ -65,13 +77,15 @@ static void run_uir(const ProtocolRequest *request, VmResult *result) {
 
 static bool run_case(const ProtocolRequest *request, Text arguments, bool is_last) {
     VmResult result;
+    bool is_native = false;
     timer_start(request);
     switch (request->language) {
-    case LANGUAGE_BAGL: run_bagl(request, arguments, is_last, &result); break;
+    case LANGUAGE_BAGL: is_native = run_bagl(request, arguments, is_last, &result); break;
     case LANGUAGE_UIR: run_uir(request, &result); break;
     case LANGUAGE_COUNT: return false;
     }
     ProtocolReply reply = protocol_reply_of(&result);
+    reply.is_native = is_native;
     timer_stop(&reply);
     bool is_sent = channel_send_reply(&reply);
     if (!is_last)
@@ -96,6 +110,8 @@ int main(void) {
     void *volatile block = malloc(HEAP_PADDING);
     free(block);
     timer_prepare();
+    native_stamp(); // which is slow to work out, so workers inherit it
+    fork_server_accept_code(load_code);
     int status = fork_server_run(serve_one_request);
     if (status != EXIT_SUCCESS)
         fputs("bagl-worker: this program is started by bagld, not by hand\n", stderr);

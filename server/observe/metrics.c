@@ -110,6 +110,10 @@ static void write_scheduler(Buffer *out, const SchedulerStatistics *scheduler) {
     counter(out, "worker_failures_total", pool->worker_failures,
             "Workers that crashed, broke their filter or were killed by someone else.");
     counter(out, "fork_server_restarts_total", pool->restarts, "Fork servers that died.");
+    counter(out, "native_compilations_total", scheduler->native.compilations,
+            "Programs compiled to machine code.");
+    counter(out, "native_failures_total", scheduler->native.failures,
+            "Programs left to the interpreter, since machine code could not be made or crashed.");
     gauge(out, "held_bytes", scheduler->held_bytes, "Bodies, waiting programs and unsent answers.");
     gauge(out, "held_limit_bytes", scheduler->held_limit, "The most that may be held.");
     gauge(out, "cache_size_bytes", scheduler->cache.bytes, "The database, when last written to.");

@@ -38,6 +38,8 @@ struct Scheduler {
     Budget budget;
     Cache *cache;
     Pool *pool;
+    Tiers tiers;
+    Upgrader *upgrader;
     pthread_t threads[MAX_THREADS];
     uint32_t thread_count;
     uint32_t quotas[QUOTA_COUNT];
@@ -74,13 +76,21 @@ static Lane *lane_with_work(Scheduler *scheduler) {
 // A turn in the workers' lane is for a run, or is borrowed for a compilation. The lane does not
 // count memory, so the turn's `memory` is free to tell which: it is 0 for a run.
 static void give_worker_place(Scheduler *scheduler, Turn *turn) {
+    if (upgrader_take_place(scheduler->upgrader, turn))
+        return;
     if (turn->memory) {
         join(scheduler, TASK_OF(turn, borrowed), (Step){WORK_COMPILE_LARGE, turn->memory});
         return;
     }
     Task *task = TASK_OF(turn, turn);
     task->job.response.usage.queue_ns += clock_now() - task->queued_at;
+    if (task->tier.need == TIER_NEEDS_COMPILER) {
+        tier_compile(task, &scheduler->tiers);
+        return;
+    }
     task_prepare_run(task, scheduler->config);
+    if (tier_equip_run(task, &scheduler->tiers))
+        upgrader_watch(scheduler->upgrader, task);
     pool_submit(scheduler->pool, &task->run);
 }
 
@@ -110,7 +120,10 @@ static bool stop(Scheduler *scheduler, Task *task, const char *reason) {
     task->stop_reason = reason;
     task->stopping = true;
     if (task->turn.is_active && task->work == WORK_RUN)
-        pool_cancel(scheduler->pool, &task->run);
+        pool_cancel(task->tier.need == TIER_NEEDS_COMPILER ? scheduler->tiers.compilers
+                                                           : scheduler->pool,
+                    &task->run);
+    upgrader_cancel(scheduler->upgrader, task);
     if (task->turn.is_active || !(task->turn.share || task->borrowed.share))
         return false;
     leave_lanes(scheduler, task);
@@ -153,12 +166,21 @@ static void complete(Scheduler *scheduler, Task *task) {
     task->done(task);
 }
 
+static Step next_step(Scheduler *scheduler, Task *task) {
+    switch (tier_need(task, &scheduler->tiers)) {
+    case TIER_NEEDS_SEARCH: return (Step){WORK_COMPILE, 0};
+    case TIER_NEEDS_COMPILER: return (Step){WORK_RUN, 0};
+    case TIER_NEEDS_NOTHING: break;
+    }
+    return task_next_step(task, scheduler->config);
+}
+
 // Takes the task's quick steps, and passes it on. The caller does not have it afterwards.
 static void advance(Scheduler *scheduler, Task *task) {
     while (task->job.stage != STAGE_DONE) {
         if (task->stopping)
             task_refuse_as_busy(task, task->stop_reason);
-        Step step = task_next_step(task, scheduler->config);
+        Step step = next_step(scheduler, task);
         if (step.work == WORK_QUICK)
             task_take_step(task, scheduler->config, scheduler->cache);
         else if (pass_on(scheduler, task, step))
@@ -179,16 +201,33 @@ static bool has_room_for_replies(PoolRun *run) {
     return budget_hold(&task->scheduler->budget, &task->held, task_size(task));
 }
 
+static void resume(Task *task) {
+    advance(task->scheduler, task);
+}
+
 static void on_run_finished(PoolRun *run) {
     Task *task = TASK_OF(run, run);
-    task->has_replies = true;
-    end_turn(task->scheduler, task);
-    advance(task->scheduler, task);
+    Scheduler *scheduler = task->scheduler;
+    task->has_replies = task->tier.need != TIER_NEEDS_COMPILER;
+    if (task->has_replies)
+        tier_end_run(task, &scheduler->tiers);
+    else
+        tier_compiled(task, &scheduler->tiers);
+    pthread_mutex_lock(&scheduler->lock);
+    bool is_over = upgrader_end_run(scheduler->upgrader, task);
+    leave_lanes(scheduler, task);
+    dispatch(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    if (is_over)
+        resume(task);
 }
 
 static void perform(Scheduler *scheduler, Task *task, bool is_large) {
     task->job.response.usage.queue_ns += clock_now() - task->queued_at;
-    task_take_step(task, scheduler->config, scheduler->cache);
+    if (task->tier.need == TIER_NEEDS_SEARCH)
+        tier_search(task, &scheduler->tiers);
+    else
+        task_take_step(task, scheduler->config, scheduler->cache);
     if (is_large)
         malloc_trim(0); // or each thread would keep as much as its largest compilation took
     hold(scheduler, task);
@@ -293,6 +332,7 @@ SchedulerStatistics scheduler_statistics(Scheduler *scheduler) {
                                  .held_bytes = scheduler->budget.used,
                                  .held_limit = scheduler->budget.limit,
                                  .pool = pool_statistics(scheduler->pool),
+                                 .native = codes_statistics(scheduler->tiers.codes),
                                  .cache = cache_statistics(scheduler->cache)};
 }
 
@@ -303,6 +343,9 @@ void scheduler_destroy(Scheduler *scheduler) {
     pthread_mutex_unlock(&scheduler->lock);
     for (uint32_t i = 0; i < scheduler->thread_count; i++)
         pthread_join(scheduler->threads[i], NULL);
+    if (scheduler->upgrader)
+        upgrader_destroy(scheduler->upgrader);
+    tiers_close(&scheduler->tiers);
     if (scheduler->pool)
         pool_destroy(scheduler->pool);
     if (scheduler->cache)
@@ -366,7 +409,29 @@ static void open_lanes(Lane *lanes, const Config *config) {
     lane_init(&lanes[WORK_RUN], (LaneLimits){config->workers, config->workers, SIZE_MAX});
 }
 
-Scheduler *scheduler_create(const Config *config, const char *worker_program) {
+static void dispatch_for_upgrader(void *scheduler) {
+    dispatch(scheduler);
+}
+
+static bool open_tiers(Scheduler *scheduler, const char *native_program) {
+    const Config *config = scheduler->config;
+    UpgraderHost host = {&scheduler->tiers,
+                         scheduler->pool,
+                         &scheduler->lock,
+                         &scheduler->lanes[WORK_RUN],
+                         scheduler,
+                         dispatch_for_upgrader,
+                         resume};
+    if (tiers_open(&scheduler->tiers, scheduler->cache, native_program, config->workers,
+                   config->time_ms))
+        scheduler->upgrader = upgrader_create(&host);
+    if (!scheduler->upgrader)
+        log_message("cannot start the native tier: there is no memory or no thread");
+    return scheduler->upgrader;
+}
+
+Scheduler *scheduler_create(const Config *config, const char *worker_program,
+                            const char *native_program) {
     Scheduler *scheduler = malloc(sizeof *scheduler);
     if (!scheduler) {
         log_message("out of memory");
@@ -383,7 +448,7 @@ Scheduler *scheduler_create(const Config *config, const char *worker_program) {
     scheduler->quotas[QUOTA_OTHERS] = count_thread_places(scheduler) + config->queue;
     if ((scheduler->pool = create_pool(config, worker_program)) &&
         (scheduler->cache = cache_open(config->cache, (uint64_t)config->cache_mb << 20)) &&
-        start_threads(scheduler))
+        open_tiers(scheduler, native_program) && start_threads(scheduler))
         return scheduler;
     scheduler_destroy(scheduler);
     return NULL;

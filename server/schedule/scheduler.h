@@ -10,7 +10,9 @@
 #include "server/schedule/task.h"
 
 // NULL, with the cause logged, on failure. The arguments must outlive the scheduler.
-Scheduler *scheduler_create(const Config *config, const char *worker_program);
+// `native_program` is NULL if there is no bagl-native.
+Scheduler *scheduler_create(const Config *config, const char *worker_program,
+                            const char *native_program);
 // Admits nothing more, cancels the tasks in hand, and returns when all have their answers.
 void scheduler_close(Scheduler *scheduler);
 // No task may be unfinished.
@@ -33,6 +35,7 @@ typedef struct {
     uint64_t waiting; // in all lanes
     uint64_t held_bytes, held_limit;
     PoolStatistics pool;
+    CodesStatistics native;
     DiskCacheStatistics cache;
 } SchedulerStatistics;
 

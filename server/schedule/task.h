@@ -7,6 +7,7 @@
 #include "server/access/address.h"
 #include "server/cache/cache.h"
 #include "server/config.h"
+#include "server/native/upgrade.h"
 #include "server/schedule/lane.h"
 
 #define TASK_TRY_AGAIN "; try again shortly"
@@ -33,7 +34,6 @@ typedef struct Client Client;
 
 // It starts zeroed but for the first four fields. Its owner leaves it alone from scheduler_submit
 // until `done`, and calls task_free at the end.
-typedef struct Task Task;
 struct Task {
     Address address;
     Buffer body;
@@ -44,6 +44,8 @@ struct Task {
     CacheKey key;
     bool missed_cache;
     PoolRun run;
+    TaskTier tier;
+    TaskUpgrade upgrade;
     bool has_replies;     // the run has ended, and the job has yet to hear how
     atomic_bool stopping; // the task is to end as soon as it can
     size_t held;          // its share of the budget, which the owner gives back at the end

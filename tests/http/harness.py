@@ -191,8 +191,9 @@ class Daemon:
     def run(self, source, **fields):
         return self.send("/run", {"source": source, **fields})
 
-    def fork_server(self):
-        (pid,) = children(self.process.pid)
+    def fork_server(self, name="bagl-worker"):
+        (pid,) = (child for child in children(self.process.pid)
+                  if Path(f"/proc/{child}/comm").read_text().strip() == name)
         return pid
 
     def workers(self):
@@ -220,7 +221,7 @@ class Case(unittest.TestCase):
 
     def occupy(self, daemon, count):
         """Starts runs that last until they are abandoned, at the latest when the test is over."""
-        calls = [daemon.call("/run", SPIN) for _ in range(count)]
+        calls = [daemon.call("/run?tier=interpreter", SPIN) for _ in range(count)]
         for call in calls:
             self.addCleanup(call.abandon)
         wait_for(lambda: len(daemon.spinning_workers()) == count, "the runs to start")

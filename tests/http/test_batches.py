@@ -56,7 +56,7 @@ class Batches(Case):
 
     def test_a_worker_that_dies_fails_one_case(self):
         daemon = self.start(*FOREVER)
-        call = daemon.call("/run", {"source": MOODY, "cases": [[3], [-1], [4]]})
+        call = daemon.call("/run", {"source": MOODY, "cases": [[3], [-1], [4]], "tier": "interpreter"})
         (worker,) = wait_for(daemon.spinning_workers, "the second case to start")
         os.kill(worker, signal.SIGKILL)
         self.assertEqual(column(call.reply(), "status"), ["ok", "internal_error", "ok"])
@@ -89,7 +89,7 @@ class ProcessorTime(Case):
 
     def test_time_without_a_processor_does_not_count(self):
         daemon = self.start(*FOREVER)
-        call = daemon.call("/run", {"source": SPIN, "cpu_ms": 500})
+        call = daemon.call("/run", {"source": SPIN, "cpu_ms": 500, "tier": "interpreter"})
         (worker,) = wait_for(daemon.spinning_workers, "the run to start")
         os.kill(worker, signal.SIGSTOP)
         self.assert_failure(daemon.run(SPIN, time_ms=600), 200, "time_limit")

@@ -29,7 +29,7 @@ class Cache(Case):
             return database.execute(sql, parameters).fetchall()
 
     def count_programs(self):
-        return self.query("SELECT count(*) FROM programs")[0][0]
+        return self.query("SELECT count(*) FROM programs WHERE variant NOT LIKE 'native %'")[0][0]
 
     def await_programs(self, count):
         """The daemon writes a program after it has handed the run on."""

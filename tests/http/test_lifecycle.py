@@ -87,7 +87,7 @@ class Lifecycle(Case):
         daemon = self.start(wrapper=AS_PROCESS_1, ASAN_OPTIONS="detect_leaks=0")
         self.addCleanup(daemon.kill)
         (first,) = children(daemon.process.pid)
-        (fork_server,) = children(first)
+        fork_server = min(children(first))
         family = {fork_server, *wait_for(lambda: children(fork_server), "workers")}
         os.kill(fork_server, signal.SIGKILL)
         wait_for(lambda: not any(os.path.exists(f"/proc/{pid}") for pid in family), "the reaping")

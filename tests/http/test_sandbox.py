@@ -74,7 +74,7 @@ class Processes(Case):
         return len(os.listdir(f"/proc/{self.daemon.process.pid}/fd"))
 
     def spin(self):
-        call = self.daemon.call("/run", SPIN)
+        call = self.daemon.call("/run?tier=interpreter", SPIN)
         self.addCleanup(call.abandon)
         (worker,) = wait_for(self.daemon.spinning_workers, "the run to start")
         return call, worker

@@ -6,6 +6,7 @@
 #include "cli/file.h"
 #include "compiler/compiler.h"
 #include "tests/lang/expectation.h"
+#include "tests/native/machine_code.h"
 
 static const char reference_path[] = "docs/builtins.md";
 
@@ -47,11 +48,27 @@ static bool check_reloaded(const Test *test, Text bytecode) {
     return passed;
 }
 
+// Machine code must give the expected value too, or give up if the run fails.
+static bool check_machine_code(const Test *test, const Outcome *interpreted) {
+    Outcome outcome;
+    Buffer output;
+    MachineCodeResult result =
+        machine_code_run(&outcome, &output, test->source, buffer_text(&test->arguments));
+    const char *fault = machine_code_judge(result, interpreted);
+    bool passed = fault ? fail(test, fault)
+                        : result != MACHINE_CODE_ANSWERED || interpreted->kind == OUTCOME_LIMIT ||
+                              check(test, "machine code", &outcome);
+    buffer_free(&output);
+    outcome_free(&outcome);
+    return passed;
+}
+
 static bool check_level(const Test *test, bool optimize) {
     Outcome outcome = outcome_of_source(test->source, buffer_text(&test->arguments), optimize);
     bool passed = check(test, optimize ? "the optimised run" : "the -O0 run", &outcome);
     if (passed && optimize && outcome.kind != OUTCOME_COMPILE_ERROR)
-        passed = check_reloaded(test, buffer_text(&outcome.bytecode));
+        passed = check_reloaded(test, buffer_text(&outcome.bytecode)) &&
+                 check_machine_code(test, &outcome);
     outcome_free(&outcome);
     return passed;
 }

@@ -1,0 +1,258 @@
+// Functions, closures and tuples, and the operations that are left to the VM's kernels.
+//
+// A closure is a Record of the VM. Its items are its captures, and its `function` is the address of
+// code that takes boxed arguments. A call whose callee is known goes straight to the function's
+// other entry, which takes each argument in its own type. Either way the callee owns its arguments,
+// and borrows the closure.
+#include "native/generate/generator.h"
+#include "vm/value.h"
+
+static Term record_item(Generator *g, Term record, uint32_t index) {
+    return write_offset(g->w, record, offsetof(Record, items) + index * sizeof(Value));
+}
+
+// A Value is moved in halves, since LLVM handles those better than a pair.
+static Term load_boxed(Generator *g, Term address) {
+    Writer *w = g->w;
+    Term boxed = LLVMGetUndef(w->boxed);
+    for (unsigned i = 0; i < 2; i++) {
+        Term half = write_load(w, w->integer, write_offset(w, address, i * sizeof(int64_t)));
+        boxed = LLVMBuildInsertValue(w->builder, boxed, half, i, "");
+    }
+    return boxed;
+}
+
+static void store_boxed(Generator *g, Term address, Term boxed) {
+    Writer *w = g->w;
+    for (unsigned i = 0; i < 2; i++)
+        write_store(w, write_offset(w, address, i * sizeof(int64_t)),
+                    LLVMBuildExtractValue(w->builder, boxed, i, ""));
+}
+
+// Stores the values one after another, each with a reference of its own.
+static void store_all(Generator *g, Term address, Nodes values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        Term boxed = pass_boxed(g, values.items[i]);
+        store_boxed(g, write_offset(g->w, address, i * sizeof(Value)), boxed);
+    }
+}
+
+static Term stored_on_stack(Generator *g, Nodes values) {
+    Term slot = write_slot(g->w, (values.count + 1) * sizeof(Value));
+    store_all(g, slot, values);
+    return slot;
+}
+
+// ---- Functions
+
+static LLVMTypeRef boxed_entry_type(const Writer *w) {
+    return LLVMFunctionType(w->boxed, (LLVMTypeRef[]){w->pointer, w->pointer}, 2, false);
+}
+
+Routine *routine_of(Generator *g, Function *function, Nodes captures) {
+    uint32_t index = function->index;
+    if (index < g->routines.count && g->routines.items[index]->function == function)
+        return g->routines.items[index];
+    Nodes parameters = function->region.parameters;
+    LLVMTypeRef *types = ARENA_ARRAY(g->arena, LLVMTypeRef, parameters.count + 1);
+    for (uint32_t i = 0; i < parameters.count; i++)
+        types[i] = passing_type(g, parameters.items[i]);
+    types[parameters.count] = g->w->pointer;
+    LLVMTypeRef result = passing_type(g, function->region.results.items[0]);
+    LLVMTypeRef type =
+        LLVMFunctionType(result, types, parameters.count + (captures.count > 0), false);
+    Routine *routine = ARENA_NEW(g->arena, Routine);
+    *routine = (Routine){function, captures, add_function(g->w, "function", type), NULL};
+    LLVMSetFunctionCallConv(routine->direct, LLVMFastCallConv);
+    function->index = g->routines.count;
+    LIST_PUSH(g->arena, &g->routines, routine);
+    return routine;
+}
+
+// The routine of an IR_LAMBDA or an IR_SELF. The second is inside its function, which is known.
+static Routine *routine_named(Generator *g, const Node *node) {
+    return routine_of(g, node->function, node->operands);
+}
+
+static void check_stack(Generator *g) {
+    Writer *w = g->w;
+    Term here = write_stack_pointer(w);
+    Term limit = write_load(w, w->integer, write_state(w, offsetof(NativeState, stack_limit)));
+    Detour detour = detour_begin(w, write_compare(w, LLVMIntULT, here, limit));
+    CALL_IMPORT(w, native_grow_stack, here);
+    detour_end(w, detour, NULL, NULL);
+}
+
+void generate_routine(Generator *g, Routine *routine) {
+    Writer *w = g->w;
+    Function *function = routine->function;
+    Nodes parameters = function->region.parameters;
+    plan_function(g->arena, function, routine->captures);
+    writer_begin(w, routine->direct);
+    g->routine = routine;
+    g->give_up = NULL;
+    Scope scope = {.exit = open_exit(g, &function->region)};
+    g->scope = &scope;
+    for (uint32_t i = 0; i < parameters.count; i++)
+        write_set(w, scope.exit->parameters[i], LLVMGetParam(routine->direct, i));
+    Term closure = routine->captures.count ? LLVMGetParam(routine->direct, parameters.count) : NULL;
+    for (uint32_t i = 0; i < routine->captures.count; i++)
+        if (!plan_is_static(routine->captures.items[i]))
+            receive_boxed(g, routine->captures.items[i], load_boxed(g, record_item(g, closure, i)),
+                          false);
+    if (function->self && closure)
+        receive_boxed(g, function->self, box_object(g, TAG_CLOSURE, closure), false);
+    generate_region_body(g, &scope);
+    LLVMBuildRet(w->builder, write_get(w, scope.exit->results[0]));
+    if (w->frame_size > NATIVE_MAX_FRAME)
+        g->refusal = "a function needs too much of the stack";
+}
+
+static Term call_directly(Generator *g, const Routine *routine, Term *arguments, Term closure) {
+    uint32_t count = routine->function->region.parameters.count;
+    arguments[count] = closure;
+    Term call =
+        LLVMBuildCall2(g->w->builder, LLVMGlobalGetValueType(routine->direct), routine->direct,
+                       arguments, count + (routine->captures.count > 0), "");
+    LLVMSetInstructionCallConv(call, LLVMFastCallConv);
+    return call;
+}
+
+static Term has_failed(Writer *w) {
+    Term flag = write_load(w, w->integer, write_state(w, offsetof(NativeState, has_failed)));
+    return write_compare(w, LLVMIntNE, flag, term_int(w, 0));
+}
+
+void generate_boxed_entry(Generator *g, Routine *routine) {
+    Writer *w = g->w;
+    const Region *region = &routine->function->region;
+    Scope scope = {0};
+    g->scope = &scope;
+    writer_begin(w, routine->boxed);
+    Term *arguments = ARENA_ARRAY(g->arena, Term, region->parameters.count + 1);
+    for (uint32_t i = 0; i < region->parameters.count; i++) {
+        Term address = write_offset(w, LLVMGetParam(routine->boxed, 1), i * sizeof(Value));
+        arguments[i] = unbox_passed(g, region->parameters.items[i], load_boxed(g, address));
+    }
+    Term result = call_directly(g, routine, arguments, LLVMGetParam(routine->boxed, 0));
+    LLVMBuildRet(w->builder, box_passed(g, region->results.items[0], result));
+    g->scope = NULL;
+}
+
+Term boxed_entry(Generator *g, Routine *routine) {
+    if (!routine->boxed)
+        routine->boxed = add_function(g->w, "closure", boxed_entry_type(g->w));
+    return routine->boxed;
+}
+
+static Term write_record(Generator *g, Term function, Nodes items) {
+    Term record = CALL_IMPORT(g->w, native_new_record, function, term_int(g->w, items.count));
+    store_all(g, record_item(g, record, 0), items);
+    return box_object(g, LLVMIsNull(function) ? TAG_TUPLE : TAG_CLOSURE, record);
+}
+
+Term write_closure(Generator *g, const Node *lambda) {
+    Term code = boxed_entry(g, routine_named(g, lambda));
+    return write_record(g, LLVMConstBitCast(code, g->w->pointer), lambda->operands);
+}
+
+// ---- Calls
+
+static void change_muting(Generator *g, int64_t change) {
+    Writer *w = g->w;
+    Term address = write_state(w, offsetof(NativeState, muted));
+    if (g->node->is_quiet)
+        write_store(w, address,
+                    write_plus(w, write_load(w, w->integer, address), term_int(w, change)));
+}
+
+// A callee that fails gives a result that holds no reference.
+static void finish_call(Generator *g) {
+    Writer *w = g->w;
+    change_muting(g, -1);
+    if (!g->catches_calls)
+        return;
+    Term failed = has_failed(w);
+    write_store(w, write_state(w, offsetof(NativeState, has_failed)), term_int(w, false));
+    fail_if(g, failed);
+}
+
+static void generate_call(Generator *g, const Node *node) {
+    Writer *w = g->w;
+    const Node *callee = ir_last(node->operands);
+    Nodes values = ir_range(node->operands, 0, node->operands.count - 1);
+    check_stack(g);
+    change_muting(g, 1);
+    if (callee->op == IR_LAMBDA || callee->op == IR_SELF) {
+        const Routine *routine = routine_named(g, callee);
+        const Region *region = &routine->function->region;
+        Term *arguments = ARENA_ARRAY(g->arena, Term, values.count + 1);
+        for (uint32_t i = 0; i < values.count; i++)
+            arguments[i] = pass_value(g, values.items[i], region->parameters.items[i], NULL);
+        Term closure = routine->captures.count ? boxed_object(g, item_of(g, callee)->term) : NULL;
+        Term result = call_directly(g, routine, arguments, closure);
+        finish_call(g);
+        receive(g, node, region->results.items[0], result);
+        return;
+    }
+    Term closure = boxed_object(g, item_of(g, callee)->term);
+    Term code = write_load(w, LLVMPointerType(boxed_entry_type(w), 0),
+                           write_offset(w, closure, offsetof(Record, function)));
+    Term result = LLVMBuildCall2(w->builder, boxed_entry_type(w), code,
+                                 (Term[]){closure, stored_on_stack(g, values)}, 2, "");
+    finish_call(g);
+    receive_boxed(g, node, result, true);
+}
+
+// ---- Other objects
+
+static void generate_field(Generator *g, const Node *node) {
+    Term tuple = boxed_object(g, operand_item(g, 0)->term);
+    receive_boxed(g, node, load_boxed(g, record_item(g, tuple, (uint32_t)node->number)), true);
+    const Item *item = fact_of(node)->item;
+    if (item->form != FORM_SCALAR)
+        write_retain(g, item->object ? item->object : item->term);
+}
+
+static void generate_show(Generator *g, const Node *node) {
+    Writer *w = g->w;
+    Text type = node->op == OP_SHOW ? *node->payload : (Text){"", 0};
+    Term value = pass_boxed(g, ir_operand(node, 0));
+    CALL_IMPORT(w, native_show, LLVMBuildExtractValue(w->builder, value, 0, ""),
+                LLVMBuildExtractValue(w->builder, value, 1, ""),
+                term_bytes(w, type.data, type.size), term_int(w, (int64_t)type.size));
+    receive_boxed(g, node, value, node->kind == KIND_ANY || node->kind == KIND_TENSOR);
+}
+
+void generate_kernel_call(Generator *g, const Node *node) {
+    Writer *w = g->w;
+    int32_t number = opcode_table[node->op].format == FORMAT_NUMBER ? node->number : 0;
+    Term result =
+        CALL_IMPORT(w, native_operate, term_int(w, node->op), term_int(w, number),
+                    stored_on_stack(g, node->operands), term_int(w, node->operands.count));
+    Term tag = LLVMBuildExtractValue(w->builder, result, 0, "");
+    fail_if(g, write_compare(w, LLVMIntEQ, tag, term_int(w, TAG_NONE)));
+    receive_boxed(g, node, result, true);
+}
+
+bool generate_object(Generator *g, Node *node) {
+    Writer *w = g->w;
+    switch (node->op) {
+    case OP_CALL: generate_call(g, node); return true;
+    case OP_FIELD: generate_field(g, node); return true;
+    case OP_PRINT:
+    case OP_SHOW: generate_show(g, node); return true;
+    case IR_LAMBDA: receive_boxed(g, node, write_closure(g, node), true); return true;
+    case OP_MAKE_TUPLE:
+        receive_boxed(g, node, write_record(g, LLVMConstNull(w->pointer), node->operands), true);
+        return true;
+    case OP_PUSH_STRING: {
+        Text text = *node->payload;
+        Term string = CALL_IMPORT(w, native_new_string, term_bytes(w, text.data, text.size),
+                                  term_int(w, (int64_t)text.size));
+        receive_boxed(g, node, box_object(g, TAG_STRING, string), true);
+        return true;
+    }
+    default: return false;
+    }
+}
