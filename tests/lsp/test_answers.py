@@ -156,7 +156,8 @@ class Answers(ServerTest):
                 at = chance.randrange(len(text))
                 text = text[:at] + chance.choice(["", "(", "]", " in ", '"', "😀"]) + text[at + 9:]
             self.open(text)
-            self.ask("completion", position=position(text, at))
+            for method in "completion", "signatureHelp", "hover", "definition", "references":
+                self.ask(method, position=position(text, at))
             for symbol in self.ask("documentSymbol"):
                 start = symbol["location"]["range"]["start"]
                 line = text.split("\n")[start["line"]].encode("utf-16-le")
