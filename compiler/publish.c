@@ -21,14 +21,34 @@ static ExportStyle style_until(const Checker *checker, uint32_t until) {
                          .until = until};
 }
 
+// Inside a generic function that has just one use, the shapes at that use say more than variables
+// do. That is, unless the function names sizes of its own.
+static void assume_only_use(const Scheme *scheme) {
+    LIST_EACH (variable, scheme->variables)
+        if ((*variable)->marks & TYPE_MARK_WRITTEN)
+            return;
+    for (uint32_t i = 0; i < scheme->variables.count; i++)
+        scheme->variables.items[i]->instance = scheme->last_use->arguments[i];
+}
+
+static void forget_uses(const Checker *checker) {
+    LIST_EACH (binding, checker->tree->bindings)
+        if ((*binding)->scheme && (*binding)->value)
+            LIST_EACH (variable, (*binding)->scheme->variables)
+                (*variable)->instance = NULL;
+}
+
 // Bindings must be shown in source order. A variable that first appears in a parameter keeps its
 // name through the function, and one that first appears in a `let` keeps it through the value.
 static const char *show_own(Checker *checker, const Binding *binding) {
     bool is_parameter = binding->kind == COMPILER_BINDING_PARAMETER;
     names_advance(checker, binding->span.start);
-    return describe_binding(
+    const char *type = describe_binding(
         checker, binding,
         style_until(checker, is_parameter ? binding->scope.end : binding->definition.end));
+    if (binding->value && binding->scheme && binding->scheme->use_count == 1)
+        assume_only_use(binding->scheme);
+    return type;
 }
 
 static const char *show_alone(Checker *checker, const Binding *binding) {
@@ -82,6 +102,7 @@ static void list_names(Checker *checker) {
             list_binding(compilation, *binding, show_own(checker, *binding));
     }
     list_items(checker, &next_item, UINT32_MAX);
+    forget_uses(checker);
     compilation->own_binding_count = compilation->bindings.count;
     LIST_EACH (binding, tree->imported)
         if (!context_exhausted(checker->context))
@@ -98,6 +119,7 @@ static void dump_types(Checker *checker, Buffer *out, Type *result) {
         if (!out->failed && !context_exhausted(checker->context))
             buffer_printf(out, "%.*s : %s\n", TEXT_ARG((*binding)->name),
                           show_own(checker, *binding));
+    forget_uses(checker);
     names_forget(checker);
     buffer_printf(out, "- : %s\n", export_text(checker, result, style_until(checker, UINT32_MAX)));
 }

@@ -75,7 +75,8 @@ static const SchemeCopy *ask_for_copy(Expander *x, Scheme *scheme, const Use *us
     for (uint32_t i = 0; arguments && i < count; i++)
         arguments[i] = expand_type(x, use->arguments[i]);
     const SchemeCopy *copy = must_stop(x) ? NULL : find_copy(x, scheme, arguments);
-    if (!copy && !must_stop(x) && scheme->copies.count >= MAX_SIZED_COPIES) {
+    if (!copy && !must_stop(x) &&
+        (scheme->takes_work || scheme->copies.count >= MAX_SIZED_COPIES)) {
         for (uint32_t i = 0; i < count; i++)
             arguments[i] = expand_without_sizes(x, arguments[i]);
         copy = find_copy(x, scheme, arguments);
@@ -118,7 +119,10 @@ static void make_copies(Expander *x, const Expr *let, Expr **place) {
     Scheme *scheme = let->let.pattern->scheme;
     for (uint32_t i = scheme->copies.count; i-- > 0 && !must_stop(x);) {
         set_instances(x, scheme, scheme->copies.items[i].arguments);
+        bool is_repeat = x->is_repeat;
+        x->is_repeat |= i > 0;
         Expr *copy = copy_definition(x, let, scheme->copies.items[i].bindings);
+        x->is_repeat = is_repeat;
         copy->let.body = *place;
         copy->type = (*place)->type;
         *place = copy;
@@ -212,6 +216,14 @@ static void copy_subscript(Expander *x, Expr *expr) {
     }
 }
 
+static void copy_fn(Expander *x, Expr *fn) {
+    bool is_repeat = x->is_repeat;
+    x->is_repeat = false;
+    fn->fn.parameter = copy_pattern(x, fn->fn.parameter, NULL);
+    fn->fn.body = copy_expr(x, fn->fn.body);
+    x->is_repeat = is_repeat;
+}
+
 static void copy_item(Expander *x, Expr *expr) {
     const Expr *tuple = expr->item.tuple = copy_expr(x, expr->item.tuple);
     if (expr->item.label && !must_stop(x))
@@ -227,10 +239,7 @@ static void copy_children(Expander *x, Expr *expr) {
         expr->name.binding = expr->name.binding ? copy_of_name(x, expr) : NULL;
         expr->name.use = NULL;
         break;
-    case EXPR_FN:
-        expr->fn.parameter = copy_pattern(x, expr->fn.parameter, NULL);
-        expr->fn.body = copy_expr(x, expr->fn.body);
-        break;
+    case EXPR_FN: copy_fn(x, expr); break;
     case EXPR_APPLY:
     case EXPR_BINARY: copy_run(x, expr); break;
     case EXPR_UNARY: expr->unary.operand = copy_expr(x, expr->unary.operand); break;

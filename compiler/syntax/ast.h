@@ -46,6 +46,7 @@ struct Binding {
     Binding *alias;    // for a global that has a definition: the binding that this makes again
     Type *size;        // the size that `let` bound it to, if any; a constant may be negative
     bool is_computed;  // that size is arithmetic on sizes that were not all numbers at the time
+    uint8_t mentions;  // how often it is used, up to 2
     uint8_t arity;     // how many arguments it is known to take before it does any work
     const Expr *value; // of a `let` that binds this name alone
     Scheme *scheme;    // if it is generic

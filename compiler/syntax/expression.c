@@ -56,6 +56,8 @@ Expr *parse_name(Parser *parser, Binding *binding) {
     }
     expr->name.text = symbol->text;
     expr->name.binding = binding;
+    if (binding && binding->mentions < 2)
+        binding->mentions++;
     if (!binding) {
         memmove(parser->unbound + 1, parser->unbound, sizeof parser->unbound - sizeof(Span));
         parser->unbound[0] = expr->span;

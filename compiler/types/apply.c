@@ -117,6 +117,10 @@ static bool is_spelt_as_builtin(Text name) {
     return false;
 }
 
+static bool holds_brackets(const Expr *literal) {
+    return literal->tensor.elements.count && literal->tensor.elements.items[0]->kind == EXPR_TENSOR;
+}
+
 static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *callee,
                                    Span callee_span, const Link *argument) {
     Text written = report_text(checker, callee_span);
@@ -129,6 +133,10 @@ static void explain_extra_argument(Checker *checker, Diagnostic *error, Type *ca
              argument->operand->kind == EXPR_NAME)
         REPORT_HINT(checker, error,
                     "a number is decimal, with no `_` or suffix, and a product needs its `*`");
+    else if (is_literal && callee->kind == TYPE_TENSOR && argument->touches &&
+             holds_brackets(argument->operand))
+        REPORT_HINT(checker, error,
+                    "`take(t, [0.0, 2.0])` gives the items of `t` at several indices");
     else if (is_literal && callee->kind == TYPE_TENSOR)
         REPORT_HINT(checker, error, "%s",
                     argument->touches ? "an index is an int; `int(x)` makes one from a float"

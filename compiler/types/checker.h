@@ -88,6 +88,9 @@ struct Scheme {
     Type *whole;                 // a tuple of the pattern's type and every type in `constraints`
     TypeList variables;          // the generic ones of `whole`
     uint32_t first_id, id_count; // a range that covers the pattern's bindings
+    bool takes_work;             // evaluating its value does more than make a function
+    const Use *last_use;
+    uint32_t use_count;
     LIST(SchemeCopy) copies;
 };
 
@@ -230,6 +233,14 @@ Type *type_instantiate(Checker *checker, Type *generic);
 
 static inline Type *type_item(const Type *type, uint32_t index) {
     return type_resolve(type->items[index]);
+}
+
+// Resolves a type, and a generalised variable to its `instance` if it has one.
+static inline Type *type_as_used(Type *type) {
+    type = type_resolve(type);
+    while (type->kind == TYPE_VARIABLE && type->level == LEVEL_GENERIC && type->instance)
+        type = type_resolve(type->instance);
+    return type;
 }
 
 static inline bool type_is(Type *type, TypeKind kind) {

@@ -82,7 +82,7 @@ __attribute__((noinline)) static void export_formula(Exporter *exporter, Type *f
 }
 
 static void label_items(Exporter *exporter, const Type *tuple, Signature *node) {
-    const Type *naming = type_naming(exporter->checker, tuple);
+    const Type *naming = type_as_used(type_naming(exporter->checker, tuple));
     for (uint32_t i = 0; naming->kind == TYPE_LABELS && i < naming->size && i < node->count; i++) {
         Text label = naming->labels[i].name;
         node->items[i].label =
@@ -99,7 +99,7 @@ static void export_node(Exporter *exporter, Type *type, bool is_dimension, unsig
         [TYPE_TUPLE] = SIGNATURE_TUPLE,   [TYPE_FUNCTION] = SIGNATURE_FUNCTION,
         [TYPE_SIZE] = SIGNATURE_SIZE,     [TYPE_MEASURE] = SIGNATURE_INT,
     };
-    type = type_resolve(type);
+    type = type_as_used(type);
     if (type->kind == TYPE_VARIABLE) {
         export_variable(exporter, type, is_dimension, node);
     } else if (type->kind > TYPE_MEASURE ||

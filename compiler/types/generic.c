@@ -171,7 +171,7 @@ static Type *here(Type *type) {
 }
 
 Type *generic_use(Checker *checker, Expr *name, const Binding *binding) {
-    const Scheme *scheme = binding->scheme;
+    Scheme *scheme = binding->scheme;
     Use *use = name->name.use = ARENA_NEW(checker->arena, Use);
     *use = (Use){.span = name->span,
                  .name = binding->name,
@@ -181,6 +181,8 @@ Type *generic_use(Checker *checker, Expr *name, const Binding *binding) {
         return checker->error;
     for (uint32_t i = 0; i < scheme->variables.count; i++)
         use->arguments[i] = here(scheme->variables.items[i]);
+    scheme->last_use = use;
+    scheme->use_count++;
     Type *type = here(binding->type);
     LIST_EACH (original, scheme->constraints) {
         Constraint copy = **original;

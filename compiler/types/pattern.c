@@ -167,35 +167,68 @@ static bool has_open_names(Checker *checker, Type *type) {
     return false;
 }
 
-// A function that takes work to make is made once, so it has one type. Its uses may still choose
-// it.
-static void leave_to_uses(Checker *checker) {
+// Makes what is waiting in the level that ends wait on, at `level`.
+static void move_level(Checker *checker, uint16_t level) {
     ConstraintList waiting = wait_take_level(checker);
+    checker->level = level;
     LIST_EACH (constraint, waiting)
         wait_resume(checker, *constraint);
     wait_propagate(checker, (Span){0});
 }
 
-void check_definition(Checker *checker, Expr *let, bool is_prelude) {
-    Pattern *pattern = let->let.pattern;
+// How a definition may come to serve several types.
+typedef enum {
+    GENERIC_NEVER,
+    GENERIC_ALWAYS,     // its value is a function that takes no work to make
+    GENERIC_IF_FUNCTION // its value takes work, which is then done once for each type
+} Genericity;
+
+static Genericity genericity_of(const Checker *checker, const Expr *let, bool is_global) {
+    const Pattern *pattern = let->let.pattern;
+    const Expr *value = let->let.value;
     bool is_name = pattern->kind == PATTERN_NAME;
-    bool is_global = checker->context->options->interactive && !let->let.body && !is_prelude;
-    uint32_t arity = checker->is_plain || !is_name ? 0 : generic_arity(let->let.value);
-    bool is_generic =
-        arity || (!checker->is_plain && !is_global && generic_is_candidate(let->let.value));
-    uint16_t floor = checker->floor;
-    checker->level++;
-    checker->floor = is_generic ? checker->level : floor;
-    check_value(checker, let);
-    checker->floor = floor;
-    if (is_generic)
-        generic_close(checker, pattern,
-                      is_prelude || (is_global && has_open_names(checker, pattern->type)));
-    else if (!checker->is_plain && holds_function(pattern->type))
-        leave_to_uses(checker);
+    if (checker->is_plain)
+        return GENERIC_NEVER;
+    if (is_global ? is_name && generic_arity(value) : generic_is_candidate(value))
+        return GENERIC_ALWAYS;
+    bool may_be_function =
+        value->kind == EXPR_APPLY || value->kind == EXPR_LET || value->kind == EXPR_IF;
+    return !is_global && is_name && pattern->binding->mentions > 1 && may_be_function
+               ? GENERIC_IF_FUNCTION
+               : GENERIC_NEVER;
+}
+
+// A function that is not generic has one type, but its uses may still choose that type.
+static void end_single_type(Checker *checker, const Pattern *pattern) {
+    if (!checker->is_plain && holds_function(pattern->type))
+        move_level(checker, checker->level - 1);
     else
         wait_end_level(checker);
-    if (is_name) {
+}
+
+void check_definition(Checker *checker, Expr *let, bool is_prelude) {
+    Pattern *pattern = let->let.pattern;
+    bool is_global = checker->context->options->interactive && !let->let.body && !is_prelude;
+    Genericity genericity = genericity_of(checker, let, is_global);
+    uint32_t arity = genericity == GENERIC_ALWAYS ? generic_arity(let->let.value) : 0;
+    uint16_t floor = checker->floor;
+    checker->level++;
+    checker->floor = genericity == GENERIC_NEVER ? floor : checker->level;
+    check_value(checker, let);
+    checker->floor = floor;
+    if (genericity == GENERIC_ALWAYS) {
+        generic_close(checker, pattern,
+                      is_prelude || (is_global && has_open_names(checker, pattern->type)));
+    } else if (genericity == GENERIC_IF_FUNCTION && type_is(pattern->type, TYPE_FUNCTION)) {
+        generic_close(checker, pattern, false);
+        if (pattern->scheme)
+            pattern->scheme->takes_work = true;
+    } else {
+        if (genericity == GENERIC_IF_FUNCTION)
+            move_level(checker, checker->level); // without the floor that it turned out not to need
+        end_single_type(checker, pattern);
+    }
+    if (pattern->kind == PATTERN_NAME) {
         pattern->binding->arity = (uint8_t)arity;
         pattern->binding->value = let->let.value;
     }

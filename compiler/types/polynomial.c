@@ -125,7 +125,7 @@ __attribute__((noinline)) static bool add_compound(Checker *checker, Polynomial 
 // Adds `scale` times the dimension to the sum. `scale` is 1 or -1.
 static bool add_dimension(Checker *checker, Polynomial *sum, Type *dimension, int64_t scale,
                           unsigned depth) {
-    dimension = type_resolve(dimension);
+    dimension = type_as_used(dimension);
     if (depth > MAX_DEPTH || !context_spend(checker->context, COST_VISIT + sum->count))
         return false;
     if (dimension->kind == TYPE_SIZE)

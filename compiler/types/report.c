@@ -4,7 +4,22 @@
 #include "compiler/syntax/lexer.h"
 #include "compiler/types/checker.h"
 
-enum { MAX_QUOTED = 40 };
+enum { MAX_QUOTED = 40, COST_REPORT = 32 };
+
+// The items of a tuple, or the copies of one operation, can all fail for one reason; and a name
+// that nothing binds is one mistake however often it is used.
+static bool is_repeat(const Diagnostics *diagnostics, const char *code, Span span,
+                      const char *message) {
+    Location here = source_locate(diagnostics->source, span);
+    for (const Diagnostic *error = diagnostics->items;
+         error < diagnostics->items + diagnostics->count; error++) {
+        bool is_here = memcmp(&error->location, &here, sizeof here) == 0;
+        if (strcmp(error->code, code) == 0 && (is_here || (strcmp(code, "unbound-variable") == 0 &&
+                                                           strcmp(error->message, message) == 0)))
+            return true;
+    }
+    return false;
+}
 
 Diagnostic *report_with(Checker *checker, const char *code, Span span, const char *format,
                         va_list arguments) {
@@ -18,8 +33,11 @@ Diagnostic *report_with(Checker *checker, const char *code, Span span, const cha
         diagnostics->count == DIAGNOSTIC_MAX_COUNT || context_exhausted(checker->context);
     if (checker->silent)
         return NULL;
-    return diagnostic_report(diagnostics, code, span, "%s",
-                             arena_vformat(checker->arena, format, arguments));
+    const char *message = arena_vformat(checker->arena, format, arguments);
+    if (!context_spend(checker->context, COST_REPORT) ||
+        is_repeat(diagnostics, code, span, message))
+        return NULL;
+    return diagnostic_report(diagnostics, code, span, "%s", message);
 }
 
 Diagnostic *report(Checker *checker, const char *code, Span span, const char *format, ...) {

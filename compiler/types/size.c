@@ -184,15 +184,6 @@ void size_explain(Checker *checker, Diagnostic *error, const Expr *expr) {
         binding->size = checker->error;
 }
 
-static void report_negative(Checker *checker, Span span, int64_t size) {
-    Diagnostic *error = report(checker, "negative-size", span,
-                               "A size cannot be negative, but this is %" PRId64, size);
-    if (size == -1)
-        REPORT_HINT(
-            checker, error,
-            "`reshape` works out a size that is written as a variable: `reshape(t, [2, 'n])`");
-}
-
 // Waits until a dimension's quotients have come out.
 static Wait rule_polynomial(Checker *checker, Constraint *constraint) {
     Polynomial polynomial;
@@ -208,7 +199,8 @@ static Wait rule_polynomial(Checker *checker, Constraint *constraint) {
 Type *size_require(Checker *checker, Span span, Type *dimension) {
     dimension = polynomial_resolve(checker, dimension);
     if (dimension->kind == TYPE_SIZE && dimension->size < 0) {
-        report_negative(checker, span, dimension->size);
+        report(checker, "negative-size", span, "A size cannot be negative, but this is %" PRId64,
+               dimension->size);
         return checker->error;
     }
     if (dimension->kind == TYPE_FORMULA) {
@@ -314,9 +306,14 @@ Type *size_check_shape(Checker *checker, Expr *shape, Builtin user, ExprList *op
     uint32_t rank = 0;
     bool has_unknown = false, failed = false;
     LIST_EACH (size, shape->tensor.elements) {
+        uint32_t errors = report_count(checker);
         Type *dimension = user == BUILTIN_RESHAPE && size_is_unknown(*size)
                               ? check_unknown(checker, *size, &has_unknown)
                               : size_check(checker, *size);
+        if (user == BUILTIN_RESHAPE && (*size)->kind == EXPR_UNARY)
+            REPORT_HINT(
+                checker, report_only_since(checker, errors),
+                "`reshape` works out a size that is written as a variable: `reshape(t, [2, 'n])`");
         failed |= !LIST_PUSH(checker->arena, operands, *size) || dimension->kind == TYPE_ERROR;
         dimensions[rank++] = dimension;
     }

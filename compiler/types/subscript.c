@@ -47,8 +47,7 @@ static bool same_base(Checker *checker, Span a, Span b) {
 static Type *report_unmeasured(Checker *checker, const Subscript *axis) {
     Diagnostic *error = report(checker, "unknown-size", axis->span,
                                "The length of this slice is not known when compiling");
-    REPORT_HINT(checker, error,
-                "a slice's bounds are sizes, or differ by one, as in `x[i:i + 32]`");
+    REPORT_HINT(checker, error, "a slice's length must be a size, as in `x[1:n]` or `x[i:i + 32]`");
     bool has_start = axis->start && !size_of(checker, axis->start);
     if (!axis->end || !has_start)
         size_explain(checker, error, axis->end ? axis->end : axis->start);
