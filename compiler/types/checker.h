@@ -183,6 +183,7 @@ struct Checker {
     Span site; // the code whose types are being unified
     Use *use;  // of the constraint that is running, or NULL
 
+    int64_t formula_stop; // the context's `work` at which polynomial_of gives up
     uint32_t scheme_count, failed_uses;
     bool has_measures; // some type is `size`
     ExprList items;    // each `p.w` of the source, if names are to be listed

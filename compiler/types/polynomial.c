@@ -4,6 +4,8 @@
 
 // How deep formulas may lie in one another. A product counts for more, as it takes more stack.
 enum { MAX_DEPTH = 2000, PRODUCT_DEPTH = 25 };
+// Formulas share their parts, so a short one can take any amount of work to multiply out.
+enum { MAX_WORK = 100000 };
 
 static bool add_dimension(Checker *checker, Polynomial *sum, Type *dimension, int64_t scale,
                           unsigned depth);
@@ -126,7 +128,8 @@ __attribute__((noinline)) static bool add_compound(Checker *checker, Polynomial 
 static bool add_dimension(Checker *checker, Polynomial *sum, Type *dimension, int64_t scale,
                           unsigned depth) {
     dimension = type_as_used(dimension);
-    if (depth > MAX_DEPTH || !context_spend(checker->context, COST_VISIT + sum->count))
+    if (depth > MAX_DEPTH || checker->context->work < checker->formula_stop ||
+        !context_spend(checker->context, COST_VISIT + sum->count))
         return false;
     if (dimension->kind == TYPE_SIZE)
         return add_term(sum, (Term){.coefficient = dimension->size}, scale);
@@ -141,6 +144,7 @@ static bool add_dimension(Checker *checker, Polynomial *sum, Type *dimension, in
 
 bool polynomial_of(Checker *checker, Type *a, Type *b, Polynomial *out) {
     out->count = 0;
+    checker->formula_stop = checker->context->work - MAX_WORK;
     return add_dimension(checker, out, a, 1, 0) && (!b || add_dimension(checker, out, b, -1, 0));
 }
 

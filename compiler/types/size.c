@@ -137,12 +137,12 @@ Type *size_between(Checker *checker, const Expr *start, const Expr *end) {
 
 void size_bind(Checker *checker, Binding *binding, const Expr *value) {
     int64_t constant;
-    binding->size = size_of(checker, value);
-    if (!binding->size)
-        return;
     bool is_named =
         named_size(checker, value) && !(binding_of(value) && binding_of(value)->is_computed);
     binding->is_computed = !is_named && !size_constant(checker, value, &constant);
+    binding->size = binding->is_computed && checker->is_plain ? NULL : size_of(checker, value);
+    if (!binding->size)
+        return;
     // The name keeps its variables in view, so no later definition may generalise them.
     type_walk(checker, binding->size, checker->level + 1U, UINT32_MAX);
     LIST_EACH (part, checker->walked)
