@@ -70,12 +70,15 @@ static bool has_same_factors(const Signature *a, const Signature *b) {
     return true;
 }
 
-// Adds a term to `sum`, with its solved factors moved into its number. False on overflow.
+// Adds a term to `sum`, with its solved factors moved into its number. False on overflow, or
+// if the arena is exhausted.
 static bool add_term(Binder *binder, Signature *sum, const Signature *written) {
     Signature term = {.kind = SIGNATURE_TERM,
                       .value = written->value,
                       .items = ARENA_ARRAY(binder->arena, Signature, written->count)};
-    for (uint32_t i = 0; term.items && i < written->count; i++) {
+    if (!term.items)
+        return false;
+    for (uint32_t i = 0; i < written->count; i++) {
         int64_t size = binder->sizes[written->items[i].value];
         if (size == SIGNATURE_UNSOLVED)
             term.items[term.count++] = written->items[i];
