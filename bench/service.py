@@ -103,7 +103,7 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
 
     fork, cores = build / "bench" / "fork", str(len(os.sched_getaffinity(0)))
     yield Workload("rate", "cached `/run`, 16 connections: time per request", load(16),
-                   [Peer("a bare fork loop on every core", self_timed(fork, cores), 2.0)], "µs")
+                   [Peer("a bare fork loop on every core", self_timed(fork, cores), 1.7)], "µs")
     yield Workload("latency", "cached `/run`, one client: the median", load(1),
                    [Peer("one turn of that loop", self_timed(fork, "1"), 2.0)], "µs")
     yield Workload("echo", "a million floats in through `args` and out", echo,

@@ -18,6 +18,21 @@ def request(kind, source, status, value=None, route="/run", **fields):
     return Request(kind, json.dumps({"source": source, **fields}).encode(), expected, route)
 
 
+def batch(n):
+    body = {"source": "fn n -> 2 * n", "cases": [[n + case] for case in range(20)]}
+    return Request("good", json.dumps(body).encode(), {"values": list(range(2 * n, 2 * n + 40, 2))})
+
+
+def flood(n):
+    """What the flooding client sends: work for each of the daemon's queues in turn."""
+    doubling = " ".join(f"let f{k + 1} = fn x -> f{k} (f{k} x) in" for k in range(20))
+    return [request("flood", SPIN, "time_limit", time_ms=5),
+            request("flood", "fn n -> normal(n, [5000])", "ok", args=[n]),
+            request("flood", "fn n -> zeros([1000000000000, 0])", "output_limit", args=[n]),
+            request("flood", f"let f0 = fn x -> (x, x) in {doubling} f20 {n}", "compile_error",
+                    route="/check") if n % 64 == 3 else batch(n)][n % 4]._replace(kind="flood")
+
+
 def choices(n):
     """(weight, a maker of the request). Each `n` has its own answers, so a mix-up shows."""
     product = "fn m: tensor<float>['r, 'c] -> fn v: tensor<float>['c] -> dot(m, v)"
@@ -34,6 +49,8 @@ def choices(n):
                              "ok" if n % 2 else "assert_failed", language="uir")),
         (2, lambda: request("good", "fn v: tensor<float>['n] -> v", "ok", [float(n)] * 20_000,
                             args=[[n] * 20_000])),
+        (20, lambda: request("good", 'import "a"\nk + 1', "ok", n + 1, files={"a": f"let k = {n}"})),
+        (10, lambda: batch(n)),
         (60, lambda: request("wrong", f"{n} + true", "compile_error")),
         (60, lambda: request("wrong", "fn n -> 1 / (n - n)", "runtime_error", args=[n])),
         (40, lambda: request("wrong", product, "argument_error", args=[[[n, 1]], [1]])),

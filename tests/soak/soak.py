@@ -1,7 +1,9 @@
 """Sends mixed requests to a daemon on loopback while killing its workers. Run by `make soak`.
 
-Every answer must be the right one, or a 500 that a kill accounts for. After the first of ten
-rounds, the daemon's memory and descriptors must stay flat.
+One more client floods it all the while, on more connections than the queue has room for.
+
+Every answer must be the right one, or a 500 that a kill accounts for. Only the flooding client may
+be refused. After the first of ten rounds, the daemon's memory and descriptors must stay flat.
 """
 import collections
 import contextlib
@@ -21,6 +23,8 @@ import mix
 from harness import PATIENCE, Daemon, process_facts, wait_for
 
 CLIENTS, WORKERS, ROUNDS = 8, 4, 10
+QUEUE, FLOOD_CONNECTIONS = 24, 48
+SECONDS_AFTER_REFUSAL = 0.2
 REQUESTS_PER_CONNECTION = 250
 SECONDS_BETWEEN_KILLS = 0.02
 KILLS_PER_FORK_SERVER = 300
@@ -54,6 +58,12 @@ def keep_killing(daemon, kills, done):
 
 
 def judge(request, answer):
+    results = answer.get("results", [])
+    if any(result["status"] == "internal_error" for result in results):
+        return "killed"
+    answer["values"] = [result.get("value") for result in results]
+    if request.kind == "flood" and answer["status"] == "busy":
+        return "refused"
     if all(repr(answer.get(key)) == repr(value) for key, value in request.expected.items()):
         return request.kind
     if answer["status"] == "internal_error" and "worker died" in answer["message"]:
@@ -61,9 +71,25 @@ def judge(request, answer):
     raise AssertionError(f"{request.body[:200]} was answered {json.dumps(answer)[:500]}")
 
 
-def converse(daemon, seed, count):
-    tally = collections.Counter()
-    connection = http.client.HTTPConnection(daemon.url.removeprefix("http://"), timeout=PATIENCE)
+def connect(daemon, source):
+    return http.client.HTTPConnection(daemon.url.removeprefix("http://"), timeout=PATIENCE,
+                                      source_address=(source, 0))
+
+
+def flood(daemon, seed, done):
+    tally, numbers = collections.Counter(), random.Random(seed)
+    with contextlib.closing(connect(daemon, "127.0.0.2")) as connection:
+        while not done.is_set():
+            request = mix.flood(numbers.randrange(10**9))
+            connection.request("POST", request.route, request.body)
+            verdict = judge(request, json.load(connection.getresponse()))
+            tally[verdict] += 1
+            done.wait(SECONDS_AFTER_REFUSAL if verdict == "refused" else 0)
+    return tally
+
+
+def converse(daemon, client, seed, count):
+    tally, connection = collections.Counter(), connect(daemon, f"127.0.1.{client + 1}")
     for number, request in enumerate(mix.requests(seed, count), 1):
         connection.request("POST", request.route, request.body)
         tally[judge(request, json.load(connection.getresponse()))] += 1
@@ -74,15 +100,18 @@ def converse(daemon, seed, count):
 
 def play_round(daemon, number, count, kills):
     done = threading.Event()
-    with ThreadPoolExecutor(CLIENTS + 1) as threads:
+    with ThreadPoolExecutor(CLIENTS + FLOOD_CONNECTIONS + 1) as threads:
         killer = threads.submit(keep_killing, daemon, kills, done)
-        clients = [threads.submit(converse, daemon, number * CLIENTS + client, count // CLIENTS)
-                   for client in range(CLIENTS)]
+        flooders = [threads.submit(flood, daemon, number * FLOOD_CONNECTIONS + place, done)
+                    for place in range(FLOOD_CONNECTIONS)]
+        clients = [threads.submit(converse, daemon, client, number * CLIENTS + client,
+                                  count // CLIENTS) for client in range(CLIENTS)]
         try:
-            return sum((client.result() for client in clients), collections.Counter())
+            tally = sum((client.result() for client in clients), collections.Counter())
         finally:
             done.set()
             killer.result()
+        return sum((flooder.result() for flooder in flooders), tally)
 
 
 def measure_at_rest(daemon, descriptors):
@@ -105,6 +134,7 @@ def soak(daemon, count):
               f"{memory[-1]:5.1f} MB, {descriptors} descriptors", flush=True)
     print(f"answers: {dict(tally)}\nkilled: {dict(kills)}")
     assert tally["killed"] <= kills["workers"] + WORKERS * kills["fork servers"], "too many 500s"
+    assert tally["refused"], "the flood never filled the queue"
     assert max(memory) - memory[0] <= ALLOWED_GROWTH_MB, "the daemon's memory grew"
     logged = sum(line["method"] == "POST" for line in daemon.logged_requests())
     assert logged == tally.total(), f"the log has {logged} requests"
@@ -113,7 +143,8 @@ def soak(daemon, count):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         daemon = Daemon(folder, "--workers", str(WORKERS), "--time-ms", "60000",
-                        "--cache-mb", "2", "--body-mb", "1", "--output-mb", "1")
+                        "--queue", str(QUEUE), "--cache-mb", "2",
+                        "--body-mb", "1", "--output-mb", "1")
         try:
             soak(daemon, int(sys.argv[1]))
         finally:
