@@ -65,6 +65,7 @@ static void verify_bytecode(Job *job, const JobCompileSettings *settings, size_t
     const char *fault = arena_init(&arena, memory_limit)
                             ? baglc_read(&file, &arena, job->request.program)
                             : "there is no memory to read it";
+    job->was_too_complex = arena.exhausted;
     if (fault) {
         JOB_REFUSE(job, RESPONSE_BAD_REQUEST, "Invalid bytecode: %s", fault);
     } else {
@@ -90,8 +91,11 @@ static bool report(Job *job, const JobCompileSettings *settings, const Compilati
     if (settings->on_compiled)
         settings->on_compiled(settings->host, compilation);
     response->style.files = compilation->files;
-    for (uint32_t i = 0; i < compilation->diagnostics.count; i++)
-        response_add_error(response, RESPONSE_COMPILE_ERROR, &compilation->diagnostics.items[i]);
+    for (uint32_t i = 0; i < compilation->diagnostics.count; i++) {
+        const Diagnostic *error = &compilation->diagnostics.items[i];
+        response_add_error(response, RESPONSE_COMPILE_ERROR, error);
+        job->was_too_complex |= strcmp(error->code, "too-complex") == 0;
+    }
     for (uint32_t i = 0; i < compilation->warnings.count; i++)
         response_add_warning(response, &compilation->warnings.items[i]);
     response->style.files = (SourceFiles){0};
@@ -160,16 +164,22 @@ void job_compile(Job *job, const JobCompileSettings *settings) {
     job->stage = STAGE_ANSWER; // unless the work below yields a program to go on with
     if (request->is_bytecode) {
         verify_bytecode(job, settings, memory_limit);
-        return;
-    }
-    if (request->action == ACTION_FORMAT) {
+    } else if (request->action == ACTION_FORMAT) {
         format(job, settings, memory_limit);
     } else if (request->language == LANGUAGE_UIR) {
         graph_examine(request, memory_limit, &job->response);
+        job->was_too_complex = job->response.status == RESPONSE_MEMORY_LIMIT;
         if (request->action == ACTION_RUN && job->response.status == RESPONSE_OK)
             job->stage = STAGE_BIND;
     } else {
         compile_source(job, settings);
     }
-    job->response.usage.compile_ns = clock_now() - began;
+    if (!request->is_bytecode)
+        job->response.usage.compile_ns += clock_now() - began;
+    if (job->was_too_complex && settings->can_retry) {
+        response_free(&job->response);
+        job->response.status = RESPONSE_OK;
+        job->was_too_complex = false;
+        job->stage = STAGE_COMPILE;
+    }
 }

@@ -57,6 +57,7 @@ typedef struct {
     JobCase *cases;
     size_t case_count, next_case;
     bool is_batch;
+    bool was_too_complex;         // compiling reached a limit of the compiler's
     Diagnostic missing_arguments; // the warning, if job_bind gave it; else its message is NULL
 
     Response response;
@@ -70,6 +71,7 @@ void job_start(Job *job, const Request *request);
 
 typedef struct {
     size_t memory_limit;       // or 0 for the compiler's default
+    bool can_retry;            // if that limit is reached, the job stays at STAGE_COMPILE
     const atomic_bool *cancel; // or NULL
     bool allow_library;        // the source may be a library, as for `baglc --check`
 

@@ -42,6 +42,7 @@ struct Upgrade {
     Buffer order;
     Turn turn;
     PoolRun run;
+    size_t held; // of the budget, for a second worker's request and replies
     int64_t stage_began;
     Task *task; // NULL once its run has ended, unless that was in a race
     bool is_worth_keeping;
@@ -90,6 +91,7 @@ static void finish(Upgrade *upgrade) {
     upgrader->upgrade_count--;
     buffer_free(&upgrade->order);
     buffer_free(&upgrade->run.replies);
+    budget_hold(upgrader->host.budget, &upgrade->held, 0);
     free(upgrade);
     if (upgrader->is_stopping)
         pthread_cond_broadcast(&upgrader->has_news);
@@ -135,12 +137,24 @@ static void on_race_finished(PoolRun *run) {
         host->resume(task);
 }
 
+static bool has_room_to_race(Upgrade *upgrade, size_t replies) {
+    size_t request =
+        upgrade->task->run.request.program.size + upgrade->task->run.request.cases.size;
+    return budget_hold(upgrade->upgrader->host.budget, &upgrade->held,
+                       replies > request ? replies : request);
+}
+
+static bool has_room_for_replies(PoolRun *run) {
+    return has_room_to_race(UPGRADE_OF(run, run), run->replies.size);
+}
+
 // The time limit runs from the first worker's start. The run's own fields are the pool's by now, so
 // that start is taken to be when it was submitted.
 static void start_race(Upgrade *upgrade) {
     const UpgraderHost *host = &upgrade->upgrader->host;
     Task *task = upgrade->task;
-    int file = task && !task->stopping ? codes_open(host->tiers->codes, &upgrade->key) : -1;
+    bool can_race = task && !task->stopping && has_room_to_race(upgrade, 0);
+    int file = can_race ? codes_open(host->tiers->codes, &upgrade->key) : -1;
     if (file <= 0) {
         finish(upgrade);
         return;
@@ -153,7 +167,8 @@ static void start_race(Upgrade *upgrade) {
                   .case_count = first->case_count,
                   .code = file,
                   .end_by = first->end_by && first->end_by < end_by ? first->end_by : end_by,
-                  .done = on_race_finished};
+                  .done = on_race_finished,
+                  .has_room = has_room_for_replies};
     upgrade->stage = RACING;
     upgrade->stage_began = clock_now();
     pool_submit(host->workers, &upgrade->run);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "server/native/tier.h"
+#include "server/schedule/budget.h"
 #include "server/schedule/lane.h"
 
 typedef struct Upgrader Upgrader;
@@ -13,6 +14,7 @@ typedef struct Upgrade Upgrade;
 typedef struct {
     Tiers *tiers;
     Pool *workers;
+    Budget *budget;
     pthread_mutex_t *lock; // guards the lane, and all of the upgrader
     Lane *lane;            // of the workers' places
     void *scheduler;

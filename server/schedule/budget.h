@@ -1,5 +1,6 @@
 // The memory that requests hold while no thread works on them: bodies, programs that wait for a
-// worker, replies and unsent answers. Any thread may use it.
+// worker, replies and unsent answers. A worker's copy of its request counts too. Any thread may use
+// it.
 #pragma once
 
 #include <stdatomic.h>
@@ -7,7 +8,7 @@
 #include "base/text.h"
 
 // Small requests may go this far beyond the limit, so that large ones cannot shut them out.
-enum { BUDGET_RESERVE = 32 << 20, BUDGET_SMALL = 64 << 10 };
+enum { BUDGET_RESERVE = 16 << 20, BUDGET_SMALL = 64 << 10 };
 
 typedef struct {
     size_t limit;

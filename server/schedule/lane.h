@@ -25,7 +25,8 @@ typedef struct Share {
 // One piece of work, from lane_join until lane_leave.
 typedef struct Turn {
     Share *share;
-    size_t memory; // that the work may take
+    size_t memory;   // that the work may take
+    uint32_t places; // that it takes; 1, unless the caller raises it after lane_join
     bool is_active;
     TAILQ_ENTRY(Turn) link;
 } Turn;
@@ -40,7 +41,7 @@ typedef struct {
 typedef struct {
     LaneLimits limits;
     TAILQ_HEAD(, Share) rota;
-    uint32_t waiting_count, active_count;
+    uint32_t waiting_count, taken_places;
     size_t active_memory;
 } Lane;
 

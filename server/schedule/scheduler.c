@@ -18,14 +18,13 @@
 #include "server/observe/log.h"
 #include "server/random.h"
 #include "server/schedule/clients.h"
-#include "server/schedule/memory.h"
 
 enum {
     DATA_PLACES = 3,
     MIN_COMPILE_PLACES = 3,
     MAX_COMPILE_PLACES = 5,
-    LARGE_COMPILE_PLACES = 2,
-    MAX_THREADS = DATA_PLACES + MAX_COMPILE_PLACES + LARGE_COMPILE_PLACES,
+    MAX_THREADS = DATA_PLACES + MAX_COMPILE_PLACES + 2, // with one for each larger allowance
+    LONG_STEP_MS = 10,
 };
 
 #define TASK_OF(pointer, member) ((Task *)((char *)(pointer)-offsetof(Task, member)))
@@ -73,13 +72,13 @@ static Lane *lane_with_work(Scheduler *scheduler) {
     return NULL;
 }
 
-// A turn in the workers' lane is for a run, or is borrowed for a compilation. The lane does not
-// count memory, so the turn's `memory` is free to tell which: it is 0 for a run.
+// A turn in the workers' lane is for a run, or is borrowed for a compilation. Only the second kind
+// states its memory, since a run's is what a place stands for.
 static void give_worker_place(Scheduler *scheduler, Turn *turn) {
     if (upgrader_take_place(scheduler->upgrader, turn))
         return;
     if (turn->memory) {
-        join(scheduler, TASK_OF(turn, borrowed), (Step){WORK_COMPILE_LARGE, turn->memory});
+        join(scheduler, TASK_OF(turn, borrowed), (Step){WORK_COMPILE_LARGE, 0});
         return;
     }
     Task *task = TASK_OF(turn, turn);
@@ -104,11 +103,13 @@ static void dispatch(Scheduler *scheduler) {
 
 static void enqueue(Scheduler *scheduler, Task *task, Step step) {
     task->queued_at = clock_now();
-    if (step.work == WORK_COMPILE_LARGE && step.memory > scheduler->lanes[step.work].limits.memory)
+    if (step.work == WORK_COMPILE_LARGE) {
         lane_join(&scheduler->lanes[WORK_RUN], &task->client->shares[WORK_RUN], &task->borrowed,
-                  step.memory);
-    else
+                  memory_limit_for_compiler(scheduler->config, ALLOWANCE_LARGE));
+        task->borrowed.places = memory_places_to_borrow(scheduler->config);
+    } else {
         join(scheduler, task, step);
+    }
     dispatch(scheduler);
 }
 
@@ -222,14 +223,15 @@ static void on_run_finished(PoolRun *run) {
         resume(task);
 }
 
-static void perform(Scheduler *scheduler, Task *task, bool is_large) {
-    task->job.response.usage.queue_ns += clock_now() - task->queued_at;
+static void perform(Scheduler *scheduler, Task *task) {
+    int64_t began = clock_now();
+    task->job.response.usage.queue_ns += began - task->queued_at;
     if (task->tier.need == TIER_NEEDS_SEARCH)
         tier_search(task, &scheduler->tiers);
     else
         task_take_step(task, scheduler->config, scheduler->cache);
-    if (is_large)
-        malloc_trim(0); // or each thread would keep as much as its largest compilation took
+    if (clock_now() - began > LONG_STEP_MS * CLOCK_MILLISECOND)
+        malloc_trim(0); // or each thread would keep as much memory as its largest step took
     hold(scheduler, task);
     end_turn(scheduler, task);
     advance(scheduler, task);
@@ -247,7 +249,7 @@ static void *work(void *context) {
         Task *task = TASK_OF(lane_take(lane), turn);
         dispatch(scheduler);
         pthread_mutex_unlock(&scheduler->lock);
-        perform(scheduler, task, lane == &scheduler->lanes[WORK_COMPILE_LARGE]);
+        perform(scheduler, task);
         pthread_mutex_lock(&scheduler->lock);
     }
     pthread_mutex_unlock(&scheduler->lock);
@@ -393,8 +395,8 @@ static Pool *create_pool(const Config *config, const char *worker_program) {
     });
 }
 
-// One client may use every worker, but in the other lanes it leaves a place free. So a newcomer's
-// check starts at once, however long the work ahead of it takes.
+// One client may use every worker, but it leaves a place free for data and for small compilations.
+// So a newcomer's check starts at once, however long the work ahead of it takes.
 static void open_lanes(Lane *lanes, const Config *config) {
     uint32_t compilers = config->workers + 1;
     compilers = compilers < MIN_COMPILE_PLACES   ? MIN_COMPILE_PLACES
@@ -403,9 +405,8 @@ static void open_lanes(Lane *lanes, const Config *config) {
     lane_init(&lanes[WORK_DATA],
               (LaneLimits){DATA_PLACES, DATA_PLACES - 1, memory_for_data(config)});
     lane_init(&lanes[WORK_COMPILE], (LaneLimits){compilers, compilers - 1, SIZE_MAX});
-    lane_init(&lanes[WORK_COMPILE_LARGE],
-              (LaneLimits){LARGE_COMPILE_PLACES, LARGE_COMPILE_PLACES - 1,
-                           memory_for_large_compilations(config)});
+    lane_init(&lanes[WORK_COMPILE_MEDIUM], (LaneLimits){1, 1, SIZE_MAX});
+    lane_init(&lanes[WORK_COMPILE_LARGE], (LaneLimits){1, 1, SIZE_MAX});
     lane_init(&lanes[WORK_RUN], (LaneLimits){config->workers, config->workers, SIZE_MAX});
 }
 
@@ -415,13 +416,9 @@ static void dispatch_for_upgrader(void *scheduler) {
 
 static bool open_tiers(Scheduler *scheduler, const char *native_program) {
     const Config *config = scheduler->config;
-    UpgraderHost host = {&scheduler->tiers,
-                         scheduler->pool,
-                         &scheduler->lock,
-                         &scheduler->lanes[WORK_RUN],
-                         scheduler,
-                         dispatch_for_upgrader,
-                         resume};
+    UpgraderHost host = {
+        &scheduler->tiers,           scheduler->pool, &scheduler->budget,    &scheduler->lock,
+        &scheduler->lanes[WORK_RUN], scheduler,       dispatch_for_upgrader, resume};
     if (tiers_open(&scheduler->tiers, scheduler->cache, native_program, config->workers,
                    config->time_ms))
         scheduler->upgrader = upgrader_create(&host);

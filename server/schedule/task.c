@@ -4,14 +4,11 @@
 
 #include "base/clock.h"
 #include "server/observe/log.h"
-#include "server/schedule/memory.h"
 
 enum {
     QUICK_SIZE = 16 << 10,      // the most bytes that a quick step reads or writes
     UNPLANNED_MEMORY = 1 << 20, // a step that takes less never waits for memory
     STRETCH_BYTES = 256 << 10,  // of arguments that go to one worker, unless one case has more
-    // Writing an answer takes its value twice, and the value's display.
-    WRITING_PER_REPLY_BYTE = 5,
 };
 
 static Step data_step(uint64_t size, size_t memory) {
@@ -25,15 +22,16 @@ static Step reading_step(const Task *task, uint64_t other_work) {
 }
 
 static Step writing_step(const Config *config, uint64_t size) {
-    uint64_t most = (uint64_t)config->output_mb << 20;
-    return data_step(size, WRITING_PER_REPLY_BYTE * (size < most ? size : most));
+    return data_step(size, memory_of_writing(config, size));
 }
 
-// The simplifier's search can make a large graph from a small source, so it counts as a large one.
-static size_t source_size_of(const Task *task, const Config *config) {
-    const Request *request = &task->job.request;
-    return request->action == ACTION_SIMPLIFY ? (size_t)config->body_mb << 20
-                                              : request_source_size(request);
+static Work work_of(Allowance allowance) {
+    switch (allowance) {
+    case ALLOWANCE_SMALL: return WORK_COMPILE;
+    case ALLOWANCE_MEDIUM: return WORK_COMPILE_MEDIUM;
+    case ALLOWANCE_LARGE: break;
+    }
+    return WORK_COMPILE_LARGE;
 }
 
 // Each case has its own copy of the type, to solve and to print.
@@ -54,12 +52,7 @@ Step task_next_step(const Task *task, const Config *config) {
     const Job *job = &task->job;
     switch (job->stage) {
     case STAGE_READ: return reading_step(task, 0);
-    case STAGE_COMPILE: {
-        size_t size = source_size_of(task, config);
-        return size <= MEMORY_SMALL_SOURCE
-                   ? (Step){WORK_COMPILE, 0}
-                   : (Step){WORK_COMPILE_LARGE, memory_of_compilation(config, size)};
-    }
+    case STAGE_COMPILE: return (Step){work_of(task->allowance), 0};
     case STAGE_BIND: return reading_step(task, type_work(job));
     case STAGE_RUN:
         return task->has_replies ? writing_step(config, size_of_outcomes(task))
@@ -94,6 +87,7 @@ static void read_request(Task *task, const Config *config, Cache *cache) {
                       .output_mb = config->output_mb});
     if (job->stage != STAGE_COMPILE)
         return;
+    task->allowance = memory_first_allowance(&job->request);
     job->response.hash = digest_of(job->request.program);
     task->key = cache_key(job->response.hash, &job->request);
     Buffer record = {0};
@@ -108,12 +102,23 @@ static void compile(Task *task, const Config *config, Cache *cache) {
     Job *job = &task->job;
     if (job_can_adopt(job) && adopt_from_disk(task, cache))
         return;
-    size_t memory_limit = memory_limit_for_compiler(config, source_size_of(task, config));
-    job_compile(job,
-                &(JobCompileSettings){.memory_limit = memory_limit, .cancel = &task->stopping});
+    job_compile(job, &(JobCompileSettings){
+                         .memory_limit = memory_limit_for_compiler(config, task->allowance),
+                         .can_retry = task->allowance == ALLOWANCE_MEDIUM,
+                         .cancel = &task->stopping,
+                     });
+    if (job->stage == STAGE_COMPILE)
+        task->allowance = ALLOWANCE_LARGE;
     // A compilation that was told to stop may have skipped its optimisations.
     if (job_has_record(job) && !task->stopping)
         cache_add(cache, &task->key, buffer_text(&job->record));
+}
+
+// A JSON body is not needed once the arguments are out of it. Any other holds the source.
+static void bind_arguments(Task *task) {
+    job_bind(&task->job);
+    if (task->input.body_type != BODY_FORM && task->job.request.program.data != task->body.data)
+        buffer_free(&task->body);
 }
 
 void task_prepare_run(Task *task, const Config *config) {
@@ -201,7 +206,7 @@ void task_take_step(Task *task, const Config *config, Cache *cache) {
     switch (task->job.stage) {
     case STAGE_READ: read_request(task, config, cache); break;
     case STAGE_COMPILE: compile(task, config, cache); break;
-    case STAGE_BIND: job_bind(&task->job); break;
+    case STAGE_BIND: bind_arguments(task); break;
     case STAGE_RUN: conclude(task, config); break;
     case STAGE_ANSWER: answer(task); break;
     case STAGE_DONE: break;
@@ -212,8 +217,13 @@ void task_refuse_as_busy(Task *task, const char *reason) {
     JOB_REFUSE(&task->job, RESPONSE_BUSY, "%s" TASK_TRY_AGAIN, reason);
 }
 
+// Room is kept for a worker's copy of the program and the arguments. The reply, which comes as the
+// worker ends, may take that room over.
 size_t task_size(const Task *task) {
-    return task->body.size + job_size(&task->job) + task->run.replies.size;
+    const Job *job = &task->job;
+    size_t replies = task->run.replies.size;
+    size_t copy = job->stage == STAGE_RUN ? job->program.bytecode.size + job->arguments.size : 0;
+    return task->body.size + job_size(job) + (replies > copy ? replies : copy);
 }
 
 void task_free(Task *task) {

@@ -9,17 +9,19 @@
 #include "server/config.h"
 #include "server/native/upgrade.h"
 #include "server/schedule/lane.h"
+#include "server/schedule/memory.h"
 
 #define TASK_TRY_AGAIN "; try again shortly"
 #define TASK_NO_MEMORY "The server holds as much data as it may"
 
 // The kinds of work that wait in a lane.
 typedef enum {
-    WORK_DATA,          // reading a large request, or writing a large answer
-    WORK_COMPILE,       // compiling a small source
-    WORK_COMPILE_LARGE, // compiling a large one, which may take far more memory
-    WORK_RUN,           // running in a worker
-    WORK_QUICK,         // takes microseconds and never waits, so it has no lane and runs at once
+    WORK_DATA,    // reading a large request, or writing a large answer
+    WORK_COMPILE, // compiling, with each of the three allowances of memory.h
+    WORK_COMPILE_MEDIUM,
+    WORK_COMPILE_LARGE,
+    WORK_RUN,   // running in a worker
+    WORK_QUICK, // takes microseconds and never waits, so it has no lane and runs at once
 } Work;
 
 enum { LANE_COUNT = WORK_QUICK };
@@ -43,6 +45,7 @@ struct Task {
     Job job;
     CacheKey key;
     bool missed_cache;
+    Allowance allowance;
     PoolRun run;
     TaskTier tier;
     TaskUpgrade upgrade;
@@ -56,7 +59,7 @@ struct Task {
     const char *stop_reason;
     Work work;     // of `turn`
     Turn turn;     // in the lane of its present step
-    Turn borrowed; // in the workers' lane, for a compilation that needs a worker's memory too
+    Turn borrowed; // in the workers' lane, for a compilation with the large allowance
     int64_t queued_at;
     TAILQ_ENTRY(Task) link;
 };

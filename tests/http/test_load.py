@@ -134,6 +134,17 @@ class Memory(Case):
         self.assertEqual({answer["status"] for answer in answers}, {"ok", "busy"})
         daemon.await_metric("held_bytes", 0)
 
+    def test_a_check_borrows_the_workers_memory_only_if_it_must(self):
+        daemon = self.start("--workers", "2", *FOREVER)
+        (slow,) = self.occupy(daemon, 1)
+        modest, greedy = ("let f = fn x -> x" + "+x*2" * terms + " in f 1"
+                          for terms in (50_000, 500_000))
+        self.assertEqual(daemon.send("/check", modest)["type"], "int")
+        call = daemon.call("/check", greedy)
+        daemon.await_metric("queue_length", 1)
+        slow.abandon()
+        self.assertEqual(call.reply()["type"], "int")
+
     @unittest.skipIf(SANITIZED, "the sanitizer has an allocator of its own")
     def test_large_compilations_take_turns(self):
         daemon = self.start("--workers", "1", *FOREVER)

@@ -74,12 +74,31 @@ TEST(only_work_that_needs_no_memory_passes_work_that_waits_for_it) {
     assert_ptr_equal(lane_take(&lane), &small);
 }
 
+TEST(work_that_takes_several_places_gathers_them) {
+    Lane lane;
+    Share shares[3] = {0};
+    Turn first, wide, last;
+    lane_init(&lane, (LaneLimits){2, 2, SIZE_MAX});
+    lane_join(&lane, &shares[0], &first, 0);
+    lane_join(&lane, &shares[1], &wide, 0);
+    wide.places = 2;
+    lane_join(&lane, &shares[2], &last, 0);
+    assert_ptr_equal(lane_take(&lane), &first);
+    assert_null(lane_take(&lane));
+    lane_leave(&lane, &first);
+    assert_ptr_equal(lane_take(&lane), &wide);
+    assert_null(lane_take(&lane));
+    lane_leave(&lane, &wide);
+    assert_ptr_equal(lane_take(&lane), &last);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_newcomer_gets_the_next_place_that_comes_free),
         cmocka_unit_test(a_stream_of_newcomers_overtakes_nobody),
         cmocka_unit_test(one_client_may_have_to_leave_a_place_free),
         cmocka_unit_test(only_work_that_needs_no_memory_passes_work_that_waits_for_it),
+        cmocka_unit_test(work_that_takes_several_places_gathers_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
