@@ -1,6 +1,7 @@
 // Functions and calls. A call that gives a named function all its arguments goes straight to its
 // worker. Any other use of the name makes a wrapper, which collects them one at a time.
 #include "compiler/lower/lowering.h"
+#include "compiler/types/builtin.h"
 
 static Type *parameter_type(const Expr *fn) {
     return fn->fn.parameter->type;
@@ -111,6 +112,13 @@ static Node *lower_direct_call(Lowering *l, const Local *local, const Expr *appl
     return lower_typed(l, call_worker(l, local, &arguments, last->span), last->type);
 }
 
+static bool is_derivative(const Expr *expr) {
+    if (expr->kind != EXPR_BUILTIN)
+        return false;
+    BuiltinForm form = builtin_form(expr->builtin.id);
+    return form == FORM_GRAD || form == FORM_JVP || form == FORM_JACOBIAN;
+}
+
 Node *lower_apply(Lowering *l, const Expr *apply) {
     const Local *local = known_callee(l, apply);
     Node *value = local ? lower_direct_call(l, local, apply) : lower_value(l, apply->run.first);
@@ -118,7 +126,9 @@ Node *lower_apply(Lowering *l, const Expr *apply) {
          i < apply->run.links.count && !context_exhausted(l->context); i++) {
         const Link *link = &apply->run.links.items[i];
         Node *argument = lower_value(l, link->operand);
-        value = lower_typed(l, EMIT(l, OP_CALL, 0, link->span, argument, value), link->type);
+        // In `grad f x`, an error gets one note for the derivative, and not a second for its call.
+        Span span = is_derivative(apply->run.first) ? (Span){0} : link->span;
+        value = lower_typed(l, EMIT(l, OP_CALL, 0, span, argument, value), link->type);
     }
     return value;
 }
