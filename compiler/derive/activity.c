@@ -48,7 +48,7 @@ static bool uses_varying(const Search *s, const Node *node) {
     IR_EACH (operand, node->operands)
         if (traits_of(s, *operand) & VALUE_MAY_VARY)
             return true;
-    IR_EACH (inner, ir_block(node) ? *ir_block(node) : (Nodes){0})
+    IR_EACH (inner, ir_has_block(node) ? *ir_block(node) : (Nodes){0})
         if (uses_varying(s, *inner))
             return true;
     return false;
@@ -78,7 +78,7 @@ typedef struct {
 static Nest largest_nest(Nodes block) {
     Nest most = {1, 0};
     IR_EACH (place, block) {
-        if (!ir_block(*place))
+        if (!ir_has_block(*place))
             continue;
         Nest nest = largest_nest(*ir_block(*place));
         if ((*place)->op == IR_LOOP) {
@@ -170,7 +170,7 @@ static void want_each(Search *s, Nodes variables, Nodes values) {
 static void want_all_used(Search *s, const Node *node) {
     IR_EACH (operand, node->operands)
         want(s, *operand);
-    IR_EACH (inner, ir_block(node) ? *ir_block(node) : (Nodes){0})
+    IR_EACH (inner, ir_has_block(node) ? *ir_block(node) : (Nodes){0})
         want_all_used(s, *inner);
 }
 
@@ -247,17 +247,22 @@ static void stamp_all(Deriver *d, Nodes values) {
         deriver_fact(d, *value)->stamp = d->stamp;
 }
 
-static void collect_inputs(Deriver *d, Nodes nodes, NodeList *inputs) {
+// The nodes of a closure have no facts of their own, so there every use counts.
+static void collect_inputs(Deriver *d, Nodes nodes, bool is_in_closure, NodeList *inputs) {
     IR_EACH (place, nodes) {
-        IR_EACH (operand, (*place)->operands) {
+        Node *node = *place;
+        if (!is_in_closure && !ir_has_arm(node) && !ir_is_terminator(node) &&
+            !deriver_wants_node(d, node))
+            continue;
+        IR_EACH (operand, node->operands) {
             if (deriver_wants(d, *operand) && deriver_fact(d, *operand)->stamp != d->stamp)
                 LIST_PUSH(d->b->arena, inputs, *operand);
             stamp_all(d, (Nodes){operand, 1});
         }
-        if (ir_has_region(*place))
-            stamp_all(d, (*place)->region->parameters);
-        if (ir_block(*place))
-            collect_inputs(d, *ir_block(*place), inputs);
+        if (ir_has_region(node))
+            stamp_all(d, node->region->parameters);
+        if (ir_has_block(node))
+            collect_inputs(d, *ir_block(node), is_in_closure || node->op == IR_LAMBDA, inputs);
         stamp_all(d, ir_definitions(place));
     }
 }
@@ -265,7 +270,7 @@ static void collect_inputs(Deriver *d, Nodes nodes, NodeList *inputs) {
 Nodes deriver_inputs(Deriver *d, Nodes nodes) {
     NodeList inputs = {0};
     d->stamp++;
-    collect_inputs(d, nodes, &inputs);
+    collect_inputs(d, nodes, false, &inputs);
     d->has_failed |= inputs.count >= IR_MAX_WIDTH / 2;
     return (Nodes){inputs.items, d->has_failed ? 0 : inputs.count};
 }

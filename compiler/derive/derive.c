@@ -20,7 +20,7 @@ static Nodes open_form(Deriver *d, Form *form, Nodes points) {
     d->placed_before = d->b->placed;
     form->function = rewriter_open_function(d->r, &form->scope, points.count);
     Nodes parameters = form->function->region.parameters;
-    for (uint32_t i = 0; i < parameters.count; i++)
+    for (uint32_t i = 0; i < parameters.count && i < points.count; i++)
         builder_share_shape(d->b, parameters.items[i], points.items[i]);
     return parameters;
 }

@@ -83,10 +83,10 @@ static inline bool deriver_reads_part(const Node *node) {
 
 // Each of these builds the next form of the function, and returns its values. The parameters of the
 // present form have their images.
-Nodes deriver_prepare(Deriver *d);                 // prepare.c
-Nodes deriver_add_gates(Deriver *d);               // gate.c
-Nodes deriver_forward(Deriver *d, Nodes tangents); // forward.c: the values, then their tangents
-Nodes deriver_reverse(Deriver *d);                 // reverse.c: the value, then the gradients
+Nodes deriver_prepare(Deriver *d);              // prepare.c
+Nodes deriver_add_gates(Deriver *d);            // gate.c
+Nodes deriver_forward(Deriver *d, Nodes given); // forward.c: the values, then their tangents
+Nodes deriver_reverse(Deriver *d);              // reverse.c: the value, then the gradients
 
 // ---- activity.c
 

@@ -30,7 +30,8 @@ static Node *elementwise_tangent(Deriver *d, const Node *node, const DerivativeS
             total =
                 deriver_add(d, total, derivative_scale(&d->algebra, step, i, tangent), node->span);
     }
-    return total->rank < node->rank ? derivative_fill(&d->algebra, total, step->result) : total;
+    return total && total->rank < node->rank ? derivative_fill(&d->algebra, total, step->result)
+                                             : total;
 }
 
 static Node *linear_tangent(Deriver *d, const Node *node) {
@@ -106,7 +107,7 @@ static void copy_with_tangent(Deriver *d, Node *node) {
 
 static Output gather_tangents(Deriver *d, const Output *output, Node *start, Node *value) {
     (void)d;
-    return (Output){output->gather, start, value, output->is_rough};
+    return (Output){output->gather, output->is_rough, start, value};
 }
 
 static const Shadows tangents = {deriver_wants, zero_tangent, copy_with_tangent, gather_tangents};

@@ -44,7 +44,7 @@ static void copy_with_flag(Deriver *d, Node *node) {
 // A loop's output varies if it did so in any turn.
 static Output gather_flags(Deriver *d, const Output *output, Node *start, Node *value) {
     (void)output;
-    return (Output){GATHER_SUM, start ? start : builder_float(d->b, 0), value, .is_rough = true};
+    return (Output){GATHER_SUM, .is_rough = true, start ? start : builder_float(d->b, 0), value};
 }
 
 static const Shadows flags = {has_flag, fixed_flag, copy_with_flag, gather_flags};

@@ -43,9 +43,9 @@ static bool plan_instruction(Deriver *d, const Node *node, Needs *needs) {
 static bool reads_table(Deriver *d, Nodes block, bool counts_own) {
     IR_EACH (place, block) {
         const Node *node = *place;
-        if (ir_block(node) ? reads_table(d, *ir_block(node), true)
-                           : counts_own && deriver_reads_part(node) &&
-                                 deriver_fact(d, ir_operand(node, 0))->traits & VALUE_IS_TABLE)
+        if (ir_has_block(node) ? reads_table(d, *ir_block(node), true)
+                               : counts_own && deriver_reads_part(node) &&
+                                     deriver_fact(d, ir_operand(node, 0))->traits & VALUE_IS_TABLE)
             return true;
     }
     return false;

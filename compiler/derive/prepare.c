@@ -147,7 +147,7 @@ static void prepare_try(Deriver *d, const Node *attempt) {
 
 static bool prepare_node(void *deriver, Node *node) {
     Deriver *d = deriver;
-    if (deriver_is_stuck(d) || (!ir_block(node) || node->op == IR_WHEN))
+    if (deriver_is_stuck(d) || (!ir_has_block(node) || node->op == IR_WHEN))
         return false;
     if (node->op == IR_TRY) {
         prepare_try(d, node);

@@ -12,6 +12,17 @@
 // print, and dead code removal drops whatever part of it the rules do not read.
 #include "compiler/derive/reverse.h"
 
+// A closure may be handed on here and be wanted elsewhere, but plan.c has seen that it gains
+// nothing.
+Nodes reverse_inputs(Deriver *d, Nodes nodes) {
+    Nodes inputs = deriver_inputs(d, nodes);
+    uint32_t count = 0;
+    IR_EACH (input, inputs)
+        if (ir_is_number(*input))
+            inputs.items[count++] = *input;
+    return ir_range(inputs, 0, count);
+}
+
 void reverse_gain(Deriver *d, Node *value, Node *gain) {
     if (gain && deriver_wants(d, value)) {
         Fact *fact = deriver_fact(d, value);
@@ -109,7 +120,7 @@ static void reverse_region(Deriver *d, Node *node) {
         has_seed |= (w.seeds.items[i] = reverse_take(d, results.items[i])) != NULL;
     if (!has_seed)
         return;
-    w.inputs = deriver_inputs(d, (Nodes){&node, 1});
+    w.inputs = reverse_inputs(d, (Nodes){&node, 1});
     w.totals = builder_nodes(d->b, w.inputs.count);
     for (uint32_t i = 0; i < w.totals.count; i++)
         w.totals.items[i] = reverse_take(d, w.inputs.items[i]);

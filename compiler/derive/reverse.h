@@ -11,6 +11,8 @@ void reverse_run(Deriver *d, Node *node);
 // Passes gradients back through the trail's nodes, from the last one to the one at `first`.
 void reverse_sweep(Deriver *d, uint32_t first);
 
+// The floats and tensors from outside that these nodes may pass a gradient to.
+Nodes reverse_inputs(Deriver *d, Nodes nodes);
 void reverse_gain(Deriver *d, Node *value, Node *gain);
 // Returns a value's gradient so far, or NULL, and leaves it none.
 Node *reverse_take(Deriver *d, const Node *value);
@@ -20,8 +22,8 @@ Node *reverse_take_or_zeros(Deriver *d, const Node *value, Node *like);
 // ---- reverse_loop.c
 
 // Copies a loop so that it also saves what reverse_loop may need of each turn.
-void reverse_run_loop(Deriver *d, const Node *loop);
-void reverse_loop(Deriver *d, Node *loop);
+void reverse_run_loop(Deriver *d, const Node *node);
+void reverse_loop(Deriver *d, Node *node);
 
 // ---- reverse_tape.c
 

@@ -171,7 +171,7 @@ static Nodes reverse_turn_unless_masked(const Reversal *w, Nodes carried_gradien
 static Nodes begin_reversal(Reversal *w) {
     Deriver *d = w->d;
     const Region *region = w->node->region;
-    Nodes carried = ir_carried(region), used = deriver_inputs(d, region->body);
+    Nodes carried = ir_carried(region), used = reverse_inputs(d, region->body);
     w->threaded = (Nodes){builder_nodes(d->b, carried.count + used.count).items, 0};
     w->summed = (Nodes){builder_nodes(d->b, used.count).items, 0};
     Nodes initial = {builder_nodes(d->b, carried.count + used.count).items, 0};
@@ -242,9 +242,8 @@ void reverse_loop(Deriver *d, Node *node) {
     if (deriver_is_stuck(d))
         return;
     for (uint32_t i = 0; i < w.summed.count; i++)
-        sums[i] =
-            (Output){GATHER_SUM, reverse_take_or_zeros(d, w.summed.items[i], builder_float(b, 0)),
-                     .is_rough = true};
+        sums[i] = (Output){GATHER_SUM, .is_rough = true,
+                           reverse_take_or_zeros(d, w.summed.items[i], builder_float(b, 0))};
 
     Node *turns = rewriter_image(ir_operand(node, 0));
     Node *last = REWRITER_SAFE(d->r, OP_ISUB, node->span, turns, builder_int(b, 1));

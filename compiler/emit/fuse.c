@@ -134,7 +134,7 @@ static void rewrite_as_fused(Builder *b, const Source *source, const Group *grou
 static void fuse_block(Builder *b, const Source *source, Nodes *block);
 
 static void fuse_node(Builder *b, const Source *source, Node *node, Nodes before) {
-    if (ir_block(node)) {
+    if (ir_has_block(node)) {
         fuse_block(b, source, ir_block(node));
     } else if (is_fusable(node)) {
         Group group = {0};

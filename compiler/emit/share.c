@@ -22,7 +22,7 @@ static bool is_soon_finished(const Node *slice, Nodes after) {
                 return false;
             uses += ir_operand(node, k) == slice;
         }
-        bool may_update = ir_block(node) || ir_is_call(node) ||
+        bool may_update = ir_has_block(node) || ir_is_call(node) ||
                           (ir_is_update(node) && ir_operand(slice, 0)->is_spent);
         if (may_update || uses == slice->uses)
             return uses == slice->uses &&
@@ -34,7 +34,7 @@ static bool is_soon_finished(const Node *slice, Nodes after) {
 static void share_in_block(Nodes block) {
     for (uint32_t i = 0; i < block.count; i++) {
         Node *node = block.items[i];
-        if (ir_block(node))
+        if (ir_has_block(node))
             share_in_block(*ir_block(node));
         else if (node->op == OP_SLICE && node->uses &&
                  is_soon_finished(node, ir_range(block, i + 1, block.count)))

@@ -122,8 +122,8 @@ typedef struct {
 // A result of a loop that is not carried. A GATHER_STACK may have NULL as its start.
 typedef struct {
     Gather gather;
-    Node *start, *value;
     bool is_rough; // it is a sum that needs no more accuracy than a plain loop gives
+    Node *start, *value;
 } Output;
 
 void builder_open_loop(Builder *b, Loop *loop, Node *turns, Nodes initial, Span span);

@@ -237,6 +237,10 @@ static inline bool ir_is_update(const Node *node) {
            node->op == OP_SLICE_ADD || node->op == OP_TAKE_ADD;
 }
 
+static inline bool ir_has_block(const Node *node) {
+    return ir_has_arm(node) || ir_has_region(node) || node->op == IR_LAMBDA;
+}
+
 // The block that a node holds, or NULL.
 static inline Nodes *ir_block(const Node *node) {
     return ir_has_arm(node)        ? node->arm

@@ -58,10 +58,10 @@ Node *builder_product(Builder *b, Nodes sizes) {
 
 // ---- The rules. x and y are the first two operands.
 
-#define RULE(name) \
-    static void shape_##name(Builder *b, const Node *node, Node *x, Node *y, Sizes *out)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define SPARE __attribute__((unused))
+#define RULE(name)                                                                    \
+    static void shape_##name(SPARE Builder *b, SPARE const Node *node, SPARE Node *x, \
+                             SPARE Node *y, SPARE Sizes *out)
 
 static void add(Sizes *out, Node *size) {
     if (out->rank < COUNT_OF(out->sizes))
@@ -175,8 +175,6 @@ RULE(elementwise) {
     for (uint32_t axis = 0; axis < x->rank; axis++)
         add(out, builder_size(b, ir_known_size(y, axis) >= 0 ? y : x, axis));
 }
-
-#pragma GCC diagnostic pop
 
 static void (*const rules[OPCODE_COUNT])(Builder *, const Node *, Node *, Node *, Sizes *) = {
     [OP_PUSH_TENSOR] = shape_literal,

@@ -199,7 +199,7 @@ static uint32_t drop_in_block(Arena *arena, Nodes *block) {
             continue;
         if (ir_has_region(node))
             drop_variables(arena, node);
-        uint32_t inner = ir_block(node) ? drop_in_block(arena, ir_block(node)) : 0;
+        uint32_t inner = ir_has_block(node) ? drop_in_block(arena, ir_block(node)) : 0;
         if (node->op == IR_LAMBDA)
             node->function->size = inner;
         size += inner + 1 + node->operands.count / 4;

@@ -60,7 +60,7 @@ static Needs needs_of(const Hoister *h, const Node *node, bool runs) {
     IR_EACH (operand, node->operands)
         if ((*operand)->mark == h->stamp)
             return NEEDS_TO_STAY;
-    if (!ir_block(node))
+    if (!ir_has_block(node))
         return !runs || node->op == IR_BREAK ? NEEDS_NOTHING : instruction_needs(node);
     Needs needs = runs && node->op == IR_LOOP ? NEEDS_SURE : NEEDS_NOTHING;
     IR_EACH (inner, *ir_block(node)) {
@@ -232,7 +232,7 @@ static void hoist_in_block(Builder *b, Nodes *block, Function *function, uint32_
         Node *node = block->items[i];
         arena_read_ahead(node, ARENA_FORWARD);
         bool is_loop = node->op == IR_LOOP || (node->op == IR_REGION && node->region->repeats);
-        if (ir_block(node))
+        if (ir_has_block(node))
             hoist_in_block(b, ir_block(node), function, depth + is_loop);
         if (!is_loop || depth >= MAX_DEPTH || b->arena->exhausted)
             builder_keep(b, node);

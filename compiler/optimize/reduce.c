@@ -60,7 +60,7 @@ static void find_in_block(Joiner *j, Nodes block) {
         if (node->op == IR_LOOP)
             node->mark = false;
         j->uses_tape |= node->op == OP_GRAD || node->op == IR_JVP;
-        if (ir_block(node)) {
+        if (ir_has_block(node)) {
             find_in_block(j, *ir_block(node));
         } else if (reduced_stack(j, node)) {
             reduced_stack(j, node)->image = node;
@@ -180,7 +180,7 @@ static void join_in_block(const Joiner *j, Nodes *block, Function *function) {
                 join(b, *result);
             }
         }
-        if (ir_block(node))
+        if (ir_has_block(node))
             join_in_block(j, ir_block(node), function);
         else if (is_joined(node))
             finish(b, node);

@@ -124,8 +124,8 @@ Nodes rewriter_copy_region(Rewriter *r, const Region *region, Nodes arguments) {
 }
 
 Output rewriter_output(const Node *result, Node *start, Node *value) {
-    return (Output){result->gather, start->op == OP_PUSH_UNIT ? NULL : start, value,
-                    result->is_replay};
+    return (Output){result->gather, result->is_replay, start->op == OP_PUSH_UNIT ? NULL : start,
+                    value};
 }
 
 static bool takes_no_turns(Nodes operands) {

@@ -86,8 +86,9 @@ static Node *simplify_uniform(Rewriter *r, Node *node) {
     if (!like || (!has_other_tensor && may_fail && ir_known_count(like) <= 0))
         return NULL;
     Nodes operands = builder_copy(r->b, node->operands.items, node->operands.count);
-    IR_EACH (operand, operands)
-        *operand = is_uniform(*operand) ? ir_operand(*operand, 0) : *operand;
+    for (uint32_t i = 0; i < operands.count; i++)
+        if (is_uniform(ir_operand(node, i)))
+            operands.items[i] = ir_operand(ir_operand(node, i), 0);
     Node *value = rewriter_apply(r, node->op, 0, operands, node->span);
     return has_other_tensor ? value
                             : rewriter_fill(r, value, builder_sizes(r->b, like), node->span);

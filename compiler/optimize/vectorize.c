@@ -236,7 +236,7 @@ static bool has_paying_loop(Lanes *lanes, Nodes block) {
         const Node *node = *place;
         arena_read_ahead(node, ARENA_FORWARD);
         if ((node->op == IR_LOOP && pays(lanes, node, ir_operand(node, 0))) ||
-            (ir_block(node) && has_paying_loop(lanes, *ir_block(node))))
+            (ir_has_block(node) && has_paying_loop(lanes, *ir_block(node))))
             return true;
     }
     return false;
