@@ -10,7 +10,7 @@ RUN apt-get update \
         make gcc g++ gfortran pkg-config libopenblas-serial-dev libmicrohttpd-dev libjansson-dev \
         libsqlite3-dev nettle-dev libseccomp-dev librandom123-dev libedit-dev libcsv-dev \
         liburiparser-dev \
-        nodejs npm ca-certificates busybox \
+        llvm-dev zlib1g-dev nodejs npm ca-certificates busybox \
     && rm -rf /var/lib/apt/lists/*
 
 FROM tools AS build
@@ -18,9 +18,10 @@ WORKDIR /source
 COPY . .
 # Behind a proxy that signs with its own authority, put its certificate in deploy/certificates.pem.
 RUN if [ -s deploy/certificates.pem ]; then export NODE_EXTRA_CA_CERTS="$PWD/deploy/certificates.pem"; fi \
-    && make -j"$(nproc)" PLAYGROUND=1 CFLAGS=-O2 CXXFLAGS=-O2 build/bagld build/bagl-worker \
-    && strip build/bagld build/bagl-worker \
-    && deploy/collect /image build/bagld build/bagl-worker /bin/busybox \
+    && set -- build/bagld build/bagl-worker build/bagl-native \
+    && make -j"$(nproc)" PLAYGROUND=1 CFLAGS=-O2 CXXFLAGS=-O2 "$@" \
+    && strip "$@" \
+    && deploy/collect /image "$@" /bin/busybox \
     && install -D -m 644 LICENSE /image/usr/share/doc/bagl/LICENSE \
     && mkdir -p /image/var/cache /volume/bagl
 

@@ -27,7 +27,7 @@ test-image:
 
 # The Dockerfile names its packages itself, so that a change of source does not install them again.
 lint-dockerfile:
-	@for need in $(BUILD_NEEDS); do grep -qwF -e "$${need%%=*}" deploy/Dockerfile || \
+	@for need in $(BUILD_NEEDS) $(LLVM_NEEDS); do grep -qwF -e "$${need%%=*}" deploy/Dockerfile || \
 	    { echo "deploy/Dockerfile does not install $${need%%=*}" >&2; exit 1; }; done
 
 MANIFEST_CHECK = deploy/tests/schema

@@ -12,16 +12,17 @@ INSTALL_DATA ?= $(INSTALL) -m 644
 
 VERSION := $(shell sed -n 's/^.define BAGL_VERSION "\(.*\)"/\1/p' base/version.h)
 COMMANDS = baglc bagld bagl-lsp uirc
+HELPERS = bagl-worker $(if $(HAS_LLVM),bagl-native)
 DOCUMENTS = README.md LICENSE $(wildcard docs/*.md examples/*.bagl)
 
-# Quoted for the shell, since a prefix may hold spaces. bagld looks for its worker in
-# ../libexec/bagl, so the folders move together or not at all.
+# Quoted for the shell, since a prefix may hold spaces. The commands look for their helpers
+# in ../libexec/bagl, so the folders move together or not at all.
 installed = "$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))/$1"
 BASH_COMPLETIONS = share/bash-completion/completions
 
-install: $(addprefix $(BUILD)/,$(COMMANDS) bagl-worker)
+install: $(addprefix $(BUILD)/,$(COMMANDS) $(HELPERS))
 	$(INSTALL_PROGRAM) -D -t $(call installed,bin) $(addprefix $(BUILD)/,$(COMMANDS))
-	$(INSTALL_PROGRAM) -D -t $(call installed,libexec/bagl) $(BUILD)/bagl-worker
+	$(INSTALL_PROGRAM) -D -t $(call installed,libexec/bagl) $(addprefix $(BUILD)/,$(HELPERS))
 	$(INSTALL_DATA) -D -t $(call installed,share/man/man1) $(COMMANDS:%=packaging/man/%.1)
 	$(Q)set -e; for name in $(COMMANDS); do \
 	    $(INSTALL_DATA) -D packaging/completion.bash $(call installed,$(BASH_COMPLETIONS)/$$name); \
@@ -53,7 +54,7 @@ dist:
 
 DEB_NEEDS = dpkg-dev=command:dpkg-shlibdeps
 
-deb: $(addprefix $(BUILD)/,$(COMMANDS) bagl-worker)
+deb: $(addprefix $(BUILD)/,$(COMMANDS) $(HELPERS))
 	@$(PACKAGES) check $(DEB_NEEDS)
 	@rm -rf $(BUILD)/deb
 	$(Q)umask 022 && $(MAKE) --silent install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/bagl \

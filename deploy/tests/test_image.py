@@ -101,6 +101,13 @@ class ImageTest(Case):
         exercise(self, self.send)
         self.stop_container()
 
+    def test_it_is_under_100_mb_and_has_the_notices_of_what_is_linked_in(self):
+        files = [path for path in self.root.rglob("*") if path.is_file()]
+        self.assertLess(sum(path.lstat().st_size for path in files), 100e6)
+        notices = " ".join(path.parent.name for path in files if path.name == "copyright")
+        for library in "llvm", "openblas", "gfortran", "seccomp", "random123", "sqlite3":
+            self.assertIn(library, notices)
+
     def test_it_has_the_playground(self):
         self.start_container()
         script = re.search(r'<script[^>]* src="\.?/?([^"]+)"', self.send("/").body.decode())

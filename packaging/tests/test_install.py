@@ -58,6 +58,11 @@ class Installed(unittest.TestCase):
         self.assertEqual(run(prefix / "bin/baglc", "-e", SQUARE), "144\n")
         with service(prefix / "bin/bagld") as post:
             self.assertEqual(post("/run", source=SQUARE)["value"], 144)
+            self.assertEqual(post("/run", source=SQUARE, tier="native")["usage"]["tier"], "native")
+        with tempfile.TemporaryDirectory() as cache:
+            answer = run("env", f"XDG_CACHE_HOME={cache}", prefix / "bin/baglc", "--json",
+                         "--tier", "native", "-e", SQUARE)
+        self.assertIn('"tier": "native"', answer)
         for command in COMMANDS:
             self.assertRegex(run(prefix / "bin" / command, "--version"), rf"^{command} \d")
 
@@ -103,7 +108,7 @@ class Installed(unittest.TestCase):
     def test_the_package_has_the_notices_of_what_is_linked_into_it(self):
         listing = run("dpkg-deb", "--contents", self.package)
         sources = run("dpkg-deb", "--field", self.package, "Built-Using")
-        for library in "edit", "nettle", "openblas", "seccomp", "random123", "gfortran", "libc6":
+        for library in "edit", "openblas", "seccomp", "random123", "gfortran", "libc6", "llvm":
             self.assertRegex(listing, rf"(?m)^-.* [1-9]\d+ .*/doc/bagl/notices/\S*{library}")
         self.assertRegex(sources, r"\bglibc \(= ")
 
