@@ -27,6 +27,7 @@ _bagl() {
         _bagl_offer_files "${word#@}" "${patterns[@]}"
         COMPREPLY=("${COMPREPLY[@]/#/@}")
         ;;
+    baglc:--tier:*) _bagl_offer "$word" -W 'auto interpreter native' ;;
     baglc:--tensors:*) _bagl_offer "$word" -W 'json binary' ;;
     baglc:-e:* | baglc:--arg:* | baglc:--args:* | baglc:--cases:* | baglc:--expect-type:*) ;;
     baglc:--time-ms:* | baglc:--cpu-ms:* | baglc:--memory-mb:*) ;;
