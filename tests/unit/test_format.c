@@ -39,7 +39,7 @@ static void assert_formats_to(Text source, const char *expected) {
 static Buffer without_spacing(Text text) {
     Buffer kept = {0};
     for (size_t i = text_bom_size(text); i < text.size; i++)
-        if (!memchr(" \t\r\n", text.data[i], 4))
+        if (!isspace((unsigned char)text.data[i]))
             buffer_add_char(&kept, text.data[i]);
     return kept;
 }
