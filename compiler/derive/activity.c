@@ -135,6 +135,19 @@ static void spread_in_loop(Search *s, const Node *loop) {
     }
 }
 
+static void spread_through_function(Search *s, const Node *node) {
+    const Region *region = deriver_followed(s->d, node);
+    if (node->op == OP_CALL) {
+        learn_each(s, region->parameters, node->operands);
+        learn(s, node, traits_of(s, region->results.items[0]));
+        return;
+    }
+    spread_in_block(s, region->body, region);
+    learn(s, node, instruction_traits(s, node)); // for any closure that calls it
+    if (node->function->self)
+        learn(s, node->function->self, traits_of(s, node));
+}
+
 static void spread_in_block(Search *s, Nodes block, const Region *region) {
     IR_EACH (place, block) {
         const Node *node = *place;
@@ -148,6 +161,8 @@ static void spread_in_block(Search *s, Nodes block, const Region *region) {
             spread_in_block(s, node->region->body, node->region);
         } else if (node->op == IR_LOOP) {
             spread_in_loop(s, node);
+        } else if (deriver_followed(s->d, node)) {
+            spread_through_function(s, node);
         } else {
             learn(s, node, instruction_traits(s, node));
         }
@@ -186,6 +201,16 @@ static void want_in_loop(Search *s, const Node *loop) {
     want_each(s, region->results, starts);
 }
 
+static void want_through_function(Search *s, const Node *node) {
+    const Region *region = deriver_followed(s->d, node);
+    if (node->op == IR_LAMBDA) {
+        want_in_block(s, region->body, region);
+    } else if (deriver_wants(s->d, node)) {
+        want(s, region->results.items[0]);
+        want_each(s, region->parameters, node->operands);
+    }
+}
+
 static void want_in_block(Search *s, Nodes block, const Region *region) {
     for (uint32_t i = block.count; i-- > 0;) {
         const Node *node = block.items[i];
@@ -199,6 +224,8 @@ static void want_in_block(Search *s, Nodes block, const Region *region) {
             want_each(s, node->region->parameters, node->operands);
         } else if (node->op == IR_LOOP) {
             want_in_loop(s, node);
+        } else if (deriver_followed(s->d, node)) {
+            want_through_function(s, node);
         } else if (deriver_wants(s->d, node) && deriver_is_opaque(node)) {
             want_all_used(s, node);
         } else if (deriver_wants(s->d, node)) {
@@ -224,6 +251,8 @@ void deriver_find_activity(Deriver *d) {
     d->facts = ARENA_ARRAY(d->b->arena, Fact, d->fact_count);
     if (!d->facts)
         return;
+    if (d->is_forward)
+        deriver_find_followed(d, region->body);
     Search s = {d, false};
     IR_EACH (parameter, region->parameters)
         learn(&s, *parameter, VALUE_MAY_VARY);
@@ -236,6 +265,8 @@ void deriver_find_activity(Deriver *d) {
 // ---- Questions
 
 bool deriver_wants_node(Deriver *d, Node *node) {
+    if (node->op == IR_LAMBDA && deriver_followed(d, node))
+        return deriver_wants(d, node->function->region.results.items[0]);
     IR_EACH (value, ir_definitions(&node))
         if (deriver_wants(d, *value))
             return true;

@@ -10,6 +10,8 @@
 // block, so giving up at any point leaves the program as it was.
 #include "compiler/derive/deriver.h"
 
+enum { MAX_DIRECTIONS = 8 };
+
 // A form that is being built. Its parameters have the shapes of the points.
 typedef struct {
     FunctionScope scope;
@@ -52,12 +54,13 @@ static bool flatten(Deriver *d, Function *function, const Text *ranks, Origin in
     Rewriter *r = d->r;
     Form form;
     Nodes parameters = open_form(d, &form, d->points);
-    r->jobs = REWRITE_INLINE_ALL | REWRITE_DERIVE;
+    r->jobs = (r->jobs & REWRITE_AVOID_TAPE) | REWRITE_INLINE_ALL | REWRITE_DERIVE;
+    r->copies_recursion_below = d->is_forward ? form.scope.scope.start.id : 0;
     r->ambient = inside;
     function->is_open = true;
     Node *value = rewriter_copy_region(r, &function->region, parameters).items[0];
     function->is_open = false;
-    r->jobs = 0;
+    r->jobs = r->copies_recursion_below = 0;
     r->ambient = d->b->origin = (Origin){0};
     Nodes values = builder_nodes(d->b, ranks ? (uint32_t)ranks->size : 1);
     for (uint32_t i = 0; i < values.count; i++) {
@@ -78,58 +81,84 @@ static bool transform(Deriver *d, Nodes (*build)(Deriver *)) {
     return close_form(d, &form, build(d)) && analyze(d);
 }
 
-// Without tangents it is reverse mode.
-static Node *differentiate(Deriver *d, const Nodes *tangents, Span span) {
+static Node *differentiate(Deriver *d, Nodes (*build)(Deriver *), Span span) {
     Form form;
     open_form(d, &form, (Nodes){0});
     rewriter_set_images(d->r, d->function->region.parameters, d->points);
-    if (!close_form(d, &form, tangents ? deriver_forward(d, *tangents) : deriver_reverse(d)))
+    if (!close_form(d, &form, build(d)))
         return NULL;
     d->r->ambient = (Origin){0};
     Nodes values = rewriter_copy_region(d->r, &d->function->region, (Nodes){0});
     return rewriter_apply(d->r, OP_MAKE_TUPLE, 0, values, span);
 }
 
-static Node *take_steps(Deriver *d, const Node *call, Function *function, const Nodes *tangents) {
-    if (!flatten(d, function, tangents ? call->payload : NULL, rewriter_origin_inside(d->r, call)))
+static Node *take_steps(Deriver *d, const Node *call, Function *function, bool may_tape) {
+    const Text *ranks = call->op == IR_JVP ? call->payload : NULL;
+    if (!flatten(d, function, ranks, rewriter_origin_inside(d->r, call)))
         return NULL;
     // The part that is left to the tape runs twice, which pays only if a loop is kept off the tape.
-    if (d->needs_tape && (tangents || !d->has_loop))
+    if (d->needs_tape && !(may_tape && d->has_loop))
         return NULL;
     d->is_prepared = true;
-    if (d->needs_preparing && !transform(d, deriver_prepare))
+    if ((d->needs_preparing && !transform(d, deriver_prepare)) ||
+        (d->needs_gates && !transform(d, deriver_add_gates)))
         return NULL;
-    if (tangents ? d->needs_tape : d->needs_gates && !transform(d, deriver_add_gates))
-        return NULL;
-    return differentiate(d, tangents, call->span);
+    return differentiate(d,
+                         !d->is_forward ? deriver_reverse
+                         : ranks        ? deriver_forward
+                                        : deriver_gradient_by_tangents,
+                         call->span);
 }
 
-static Node *derive(Rewriter *r, const Node *call, Nodes points, const Nodes *tangents,
-                    const Node *callee) {
-    if (!rewriter_can_enter(r, callee, points.count) || callee->function->size > r->fuel ||
-        points.count >= IR_MAX_WIDTH / 2 || (tangents && call->payload->size >= IR_MAX_WIDTH / 2))
+// `d` has the points, and the mode.
+static Node *derive(Rewriter *r, Deriver d, const Node *call, const Node *callee, bool may_tape) {
+    if (!rewriter_can_enter(r, callee, d.points.count) || callee->function->size > r->fuel ||
+        d.points.count >= IR_MAX_WIDTH / 2)
         return NULL;
-    Deriver d = {.algebra = deriver_algebra,
-                 .r = r,
-                 .b = r->b,
-                 .points = points,
-                 .is_replay = r->b->origin.is_replay};
+    d.algebra = deriver_algebra;
+    d.r = r;
+    d.b = r->b;
+    d.is_replay = r->b->origin.is_replay;
     Rewriter before = *r;
+    Origin origin = r->b->origin;
     r->hook = NULL;
-    Node *value = take_steps(&d, call, callee->function, tangents);
+    Node *value = take_steps(&d, call, callee->function, may_tape);
+    r->b->origin = origin;
     r->jobs = before.jobs;
+    r->copies_recursion_below = before.copies_recursion_below;
     r->ambient = before.ambient;
     r->hook = before.hook;
     r->hook_user = before.hook_user;
     return value;
 }
 
+static bool has_few_floats(Nodes points) {
+    int64_t total = 0;
+    IR_EACH (point, points) {
+        int64_t count = ir_known_count(*point);
+        if (count < 1 || count > MAX_DIRECTIONS - total)
+            return false;
+        total += count;
+    }
+    return total > 0;
+}
+
+// Only forward mode can follow recursion. It takes a run for each float of the points.
 Node *derive_gradient(Rewriter *r, const Node *grad, Nodes operands) {
-    return derive(r, grad, ir_range(operands, 0, operands.count - 1), NULL, ir_last(operands));
+    Nodes points = ir_range(operands, 0, operands.count - 1);
+    bool may_go_forward = r->jobs & REWRITE_AVOID_TAPE && has_few_floats(points);
+    Node *value = derive(r, (Deriver){.points = points}, grad, ir_last(operands), !may_go_forward);
+    if (value || !may_go_forward)
+        return value;
+    return derive(r, (Deriver){.points = points, .is_forward = true, .is_strict = true}, grad,
+                  ir_last(operands), false);
 }
 
 Node *derive_tangents(Rewriter *r, const Node *jvp, Nodes operands) {
     uint32_t count = operands.count / 2;
-    Nodes tangents = ir_range(operands, count, 2 * count);
-    return derive(r, jvp, ir_range(operands, 0, count), &tangents, ir_last(operands));
+    Deriver d = {.points = ir_range(operands, 0, count),
+                 .tangents = ir_range(operands, count, 2 * count),
+                 .is_forward = true};
+    return jvp->payload->size < IR_MAX_WIDTH / 2 ? derive(r, d, jvp, ir_last(operands), false)
+                                                 : NULL;
 }

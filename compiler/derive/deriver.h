@@ -14,8 +14,9 @@ enum {
 };
 
 typedef struct {
-    uint8_t traits; // VALUE_…
-    bool is_taped;  // it is a node that is left to the tape
+    uint8_t traits;   // VALUE_…
+    bool is_taped;    // it is a node that is left to the tape
+    bool is_followed; // it is the result of a function that forward mode follows
     uint32_t stamp;
     Node *shadow; // its gradient so far, its tangent, or its gate; or NULL
     Node *saved;  // the stack of what it was in each turn of its loop
@@ -25,7 +26,9 @@ typedef struct {
     Algebra algebra;
     Rewriter *r;
     Builder *b;
-    Nodes points;
+    Nodes points, tangents;
+    bool is_forward;
+    bool is_strict;   // forward mode fails at an infinite slope even where the tangent is zero
     bool is_replay;   // the whole derivative repeats one that has succeeded
     bool has_failed;  // it has met a limit
     bool is_prepared; // what prepare.c could rewrite has been
@@ -85,8 +88,17 @@ static inline bool deriver_reads_part(const Node *node) {
 // present form have their images.
 Nodes deriver_prepare(Deriver *d);              // prepare.c
 Nodes deriver_add_gates(Deriver *d);            // gate.c
-Nodes deriver_forward(Deriver *d, Nodes given); // forward.c: the values, then their tangents
+Nodes deriver_forward(Deriver *d);              // forward.c: the values, then their tangents
 Nodes deriver_reverse(Deriver *d);              // reverse.c: the value, then the gradients
+Nodes deriver_gradient_by_tangents(Deriver *d); // forward.c: the same, by a run for each float
+
+// ---- calls.c
+
+void deriver_find_followed(Deriver *d, Nodes block);
+// The region of the function that an IR_LAMBDA makes or a CALL runs, if that is followed; or NULL.
+const Region *deriver_followed(Deriver *d, const Node *node);
+// Whether the mode at hand can differentiate a node that holds no region.
+bool deriver_has_rule(Deriver *d, const Node *node);
 
 // ---- activity.c
 

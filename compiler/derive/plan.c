@@ -125,9 +125,25 @@ static bool plan_block(Deriver *d, Nodes block, bool is_in_loop, Needs *needs) {
     return can_tape(d, stretch, is_in_loop);
 }
 
+// Forward mode saves nothing, so it follows any loop as it stands. It tapes all or nothing.
+static bool plan_forward(Deriver *d, Nodes block, Needs *needs) {
+    IR_EACH (place, block) {
+        Node *node = *place;
+        if (!ir_has_arm(node) && !deriver_wants_node(d, node))
+            continue;
+        needs->needs_preparing |= node->op == IR_TRY;
+        if (!deriver_has_rule(d, node) || (node->op == IR_TRY && d->is_prepared) ||
+            (ir_has_block(node) && !plan_forward(d, *ir_block(node), needs)))
+            return false;
+    }
+    return true;
+}
+
 bool deriver_plan(Deriver *d) {
     Needs needs = {0};
-    bool compiles = plan_block(d, d->function->region.body, false, &needs);
+    Nodes body = d->function->region.body;
+    bool compiles =
+        d->is_forward ? plan_forward(d, body, &needs) : plan_block(d, body, false, &needs);
     d->needs_preparing = needs.needs_preparing;
     d->needs_gates = needs.needs_gates;
     d->needs_tape = needs.needs_tape;

@@ -155,8 +155,8 @@ static bool prepare_node(void *deriver, Node *node) {
         d->r->hook = NULL;
         rewriter_copy(d->r, node);
         d->r->hook = prepare_node;
-    } else if (node->op == IR_REGION && node->region->repeats && node->operands.count &&
-               node->operands.count < IR_MAX_WIDTH) {
+    } else if (!d->is_forward && node->op == IR_REGION && node->region->repeats &&
+               node->operands.count && node->operands.count < IR_MAX_WIDTH) {
         prepare_loop(d, node);
     } else {
         return false;

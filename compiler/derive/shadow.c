@@ -9,6 +9,7 @@ typedef struct {
     Deriver *d;
     const Shadows *shadows;
     const Region *region; // the innermost that is being copied
+    bool is_function;     // which gives its value and that value's shadow as a tuple
 } Walk;
 
 static void copy_block(void *walk, Nodes block);
@@ -45,12 +46,13 @@ static void bind(const Walk *w, Nodes variables, Nodes others, Nodes all) {
     rewriter_set_images(w->d->r, ir_range(others, 0, variables.count), all);
     for (uint32_t i = 0, next = variables.count; i < variables.count; i++)
         if (has_shadow(w, variables.items[i]))
-            deriver_fact(w->d, others.items[i])->shadow = all.items[next++];
+            deriver_fact(w->d, others.items[i])->shadow =
+                builder_refine(w->d->b, all.items[next++], others.items[i]);
 }
 
 static void copy_region(const Walk *outer, const Node *node) {
     const Region *region = node->region;
-    Walk w = {outer->d, outer->shadows, region};
+    Walk w = {outer->d, outer->shadows, .region = region};
     Nodes initial = with_shadows(&w, region->parameters, node->operands);
     Scope scope;
     const Region *copy = builder_open_region(
@@ -104,16 +106,57 @@ static void copy_loop(Walk *w, const Node *node) {
     bind(w, gathered, gathered, ir_range(results, next.count, results.count));
 }
 
+// A function that is followed gets a twin as its shadow, which takes and gives shadows too. The
+// function itself stays, for the calls that are not wanted.
+static void copy_function(const Walk *outer, Node *lambda) {
+    Deriver *d = outer->d;
+    Node *self = lambda->function->self;
+    Walk w = {d, outer->shadows, &lambda->function->region, .is_function = true};
+    Nodes parameters = w.region->parameters;
+    rewriter_copy(d->r, lambda);
+    FunctionScope scope;
+    Function *twin =
+        rewriter_open_function(d->r, &scope, parameters.count + count_shadows(&w, parameters));
+    bind(&w, parameters, parameters, twin->region.parameters);
+    if (self) {
+        self->image = lambda->image;
+        deriver_fact(d, self)->shadow = builder_self(d->b, twin);
+    }
+    copy_block(&w, w.region->body);
+    deriver_fact(d, lambda)->shadow = builder_place(d->b, rewriter_close_function(d->r, &scope));
+}
+
+static void copy_call(const Walk *w, Node *call) {
+    Deriver *d = w->d;
+    Nodes arguments = with_shadows(w, deriver_followed(d, call)->parameters, call->operands);
+    Node *twin = deriver_fact(d, ir_last(call->operands))->shadow;
+    Node *pair = rewriter_copy_with(d->r, call, builder_join(d->b, arguments, (Nodes){&twin, 1}));
+    call->image = builder_refine(d->b, builder_field(d->b, pair, 0), call);
+    deriver_fact(d, call)->shadow = builder_refine(d->b, builder_field(d->b, pair, 1), call);
+}
+
+static void copy_break(const Walk *w, Nodes values) {
+    Builder *b = w->d->b;
+    values = with_shadows(w, w->region->results, values);
+    if (w->is_function)
+        values = BUILDER_NODES(b, builder_apply(b, OP_MAKE_TUPLE, 0, values, (Span){0}));
+    builder_break(b, values);
+}
+
 static void copy_node(Walk *w, Node *node) {
     Deriver *d = w->d;
     if (ir_has_region(node))
         d->has_failed |= node->operands.count + node->region->results.count > IR_MAX_WIDTH / 2;
-    if (!deriver_wants_node(d, node) || deriver_is_opaque(node) || deriver_is_stuck(d))
+    if (!deriver_wants_node(d, node) || !deriver_has_rule(d, node) || deriver_is_stuck(d))
         rewriter_copy(d->r, node);
     else if (node->op == IR_REGION)
         copy_region(w, node);
     else if (node->op == IR_LOOP)
         copy_loop(w, node);
+    else if (node->op == IR_LAMBDA)
+        copy_function(w, node);
+    else if (node->op == OP_CALL)
+        copy_call(w, node);
     else
         w->shadows->copy(d, node);
 }
@@ -124,7 +167,7 @@ static void copy_block(void *walk, Nodes block) {
     IR_EACH (place, block) {
         Node *node = *place;
         if (node->op == IR_BREAK) {
-            builder_break(r->b, with_shadows(w, w->region->results, node->operands));
+            copy_break(w, node->operands);
         } else if (node->op == IR_REPEAT) {
             Nodes next = with_shadows(w, w->region->parameters, node->operands);
             rewriter_adopt(r, node);
@@ -139,5 +182,6 @@ static void copy_block(void *walk, Nodes block) {
 
 void deriver_copy_with_shadows(Deriver *d, const Shadows *shadows) {
     const Region *region = &d->function->region;
-    copy_block(&(Walk){d, shadows, region}, ir_range(region->body, 0, region->body.count - 1));
+    copy_block(&(Walk){d, shadows, .region = region},
+               ir_range(region->body, 0, region->body.count - 1));
 }

@@ -76,10 +76,11 @@ void builder_set_payload(Builder *b, Node *node, Buffer *bytes) {
 Node *builder_keep(Builder *b, Node *node) {
     b->effects += ir_has_effect(node);
     b->placed += 1 + node->operands.count / 4;
-    b->scope->function->differentiates |= node->op == OP_GRAD || node->op == IR_JVP;
+    b->scope->function->differentiates |=
+        node->op == OP_GRAD || node->op == IR_JVP || node->is_quiet;
     b->scope->function->has_count |= node->op == IR_LOOP;
     b->scope->function->has_loop |= node->op == IR_LOOP || node->op == IR_REPEAT;
-    b->scope->function->attempts |= node->op == IR_TRY || node->is_quiet;
+    b->scope->function->attempts |= node->op == IR_TRY;
     LIST_PUSH(b->arena, &b->pending, node);
     return node;
 }

@@ -162,10 +162,10 @@ struct Function {
     Node *self;          // NULL unless the function names itself
     uint32_t size;       // in nodes, those of inner functions included
     uint32_t depth;      // of the blocks in it
-    bool differentiates; // there is a GRAD or an IR_JVP in it
+    bool differentiates; // there is a GRAD or an IR_JVP in it, or a call that one made quiet
     bool has_count;      // there is an IR_LOOP in it
     bool has_loop;       // there is that, or a REPEAT
-    bool attempts;       // there is an IR_TRY in it, or a call that must not print
+    bool attempts;       // there is an IR_TRY in it
     // These are for the pass at work.
     bool is_open;
     uint32_t index;

@@ -70,9 +70,18 @@ Origin rewriter_origin_inside(Rewriter *r, const Node *call) {
     return origin;
 }
 
+static bool should_copy(const Rewriter *r, const Node *callee) {
+    return callee->op == IR_LAMBDA && callee->id < r->copies_recursion_below &&
+           callee->function->self && !callee->function->is_open &&
+           r->b->scope->depth + callee->function->depth <= REWRITER_MAX_DEPTH;
+}
+
 Node *rewriter_inline(Rewriter *r, const Node *call, Nodes operands) {
     Nodes arguments = ir_range(operands, 0, operands.count - 1);
     const Node *callee = ir_last(operands);
+    if (should_copy(r, callee) && pay(&r->fuel, callee->function, INT64_MAX))
+        operands.items[arguments.count] =
+            builder_place(r->b, rewriter_copy_function(r, callee->function));
     if (!rewriter_can_enter(r, callee, arguments.count) ||
         !pay_to_inline(r, callee->function, arguments))
         return NULL;

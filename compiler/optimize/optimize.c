@@ -49,7 +49,9 @@ Function *optimize_program(Context *context, Builder *builder, Function *entry,
     unsigned jobs = is_native ? REWRITE_INLINE_ALL : 0;
     bool has_joined = run_stage(&o, jobs, !entry->differentiates);
     if (entry->differentiates)
-        has_joined = run_stage(&o, jobs | REWRITE_DERIVE, true);
+        has_joined = run_stage(
+            &o, jobs | REWRITE_DERIVE | (is_native && !o.best->attempts ? REWRITE_AVOID_TAPE : 0),
+            true);
     if (has_joined || (!is_native && o.best->has_count && optimize_can_vectorize(o.best)))
         run_stage(&o, is_native ? jobs : REWRITE_VECTORIZE, false);
     return o.best;

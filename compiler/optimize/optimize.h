@@ -17,6 +17,9 @@ enum {
     REWRITE_INLINE_ALL = 1, // inline every call that can be, as far as the budget goes
     REWRITE_DERIVE = 2,     // turn GRAD and IR_JVP into ordinary code
     REWRITE_VECTORIZE = 4,  // turn loops over single floats into instructions on whole tensors
+    // A gradient may fail where the tape would not, if that spares the tape. It is for native code,
+    // whose failures the interpreter runs again, and only where no `try` could catch them.
+    REWRITE_AVOID_TAPE = 8,
 };
 
 // Builds a better copy of the program. Growth is limited to a constant plus a multiple of the

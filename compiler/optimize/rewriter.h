@@ -30,6 +30,9 @@ typedef struct {
     // way.
     bool (*hook)(void *user, Node *node);
     void *hook_user;
+    // A recursive function with a lower id is copied to where it is called, for forward mode to
+    // see.
+    uint32_t copies_recursion_below;
     // Nodes that may still be made: for calls that run once, for other calls, and for the rest.
     int64_t cold_fuel, hot_fuel, fuel;
 } Rewriter;
@@ -81,7 +84,7 @@ Output rewriter_output(const Node *result, Node *start, Node *value);
 bool rewriter_can_enter(const Rewriter *r, const Node *callee, uint32_t arguments);
 // The ambient origin for what a call, GRAD or IR_JVP runs. The call must have been adopted.
 Origin rewriter_origin_inside(Rewriter *r, const Node *call);
-// The value of a call, or NULL if it is better left as a call.
+// The value of a call, or NULL if it is better left as a call. It may replace the callee.
 Node *rewriter_inline(Rewriter *r, const Node *call, Nodes operands);
 
 // ---- Tuples (split.c)

@@ -65,6 +65,12 @@ TEST(only_the_recursive_call_is_taped) {
     assert_ir_has(1, "mcos", source);
 }
 
+TEST(forward_mode_follows_recursion) {
+    assert_ir_has(0, "jvp",
+                  "letrec p = fn (x: float, n: int) -> if n == 0 then 1.0 else x * p(x, n - 1) in\n"
+                  "jvp (fn x -> let (_, slope) = jvp (fn y -> p(y, 4)) x 1.0 in slope)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_known_size_is_a_constant),
@@ -75,6 +81,7 @@ int main(void) {
         cmocka_unit_test(derivatives_of_loops_need_no_tape),
         cmocka_unit_test(a_gradient_saves_only_the_state_that_it_reads),
         cmocka_unit_test(only_the_recursive_call_is_taped),
+        cmocka_unit_test(forward_mode_follows_recursion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
