@@ -12,6 +12,7 @@ from typing import Optional, Sequence
 import compiling
 import data
 import loops
+import machine_code
 import numerics
 import programs
 import repl
@@ -64,9 +65,30 @@ def print_table(workloads: Sequence[Workload], rounds: int) -> int:
     return status
 
 
+def print_mean(title: str, peer: str, mean: Optional[float], target: float) -> None:
+    print_row(f"{title}: the geometric mean", "", peer, "",
+              "not measured" if mean is None else f"{mean:.2f}×",
+              "" if mean is None else verdict(mean, target))
+
+
+def print_native(groups: Sequence[machine_code.Group], rounds: int) -> int:
+    """Goes on with the table. Its runs are longer, so they are fewer."""
+    failures = []
+
+    def measure(workload: Workload) -> Optional[dict[str, float]]:
+        try:
+            return print_workload(workload, min(rounds, 3))
+        except BenchError as error:
+            print(f"{workload.name}: {error}", file=sys.stderr)
+            failures.append(workload)
+            return None
+    machine_code.report(groups, measure, print_mean, Path(__file__).parents[1] / "docs/speed.svg")
+    return 1 if failures else 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="the workloads to run (default: all)")
+    parser.add_argument("names", nargs="*", help="workloads, or `native` for that tier (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="where the programs are")
     parser.add_argument("--blas", type=Path, required=True, help="the OpenBLAS that Bagl uses")
     parser.add_argument("--rounds", type=int, default=7, help="timed runs of each side")
@@ -80,10 +102,16 @@ def main() -> int:
             *numerics.workloads(build, scratch, options.blas), *repl.workloads(build, scratch),
             *service.workloads(build, scratch),
             *data.workloads(build, scratch), *compiling.workloads(build, scratch))}
-        for name in options.names:
+        groups = machine_code.groups(build, scratch)
+        names = [name for name in options.names if name != "native"] if options.names else [*known]
+        known.update({each.name: each for group in groups for each in group.workloads})
+        for name in names:
             if name not in known:
                 parser.error(f"no workload named {name}; there are {', '.join(known)}")
-        return print_table([known[name] for name in options.names or known], options.rounds)
+        status = print_table([known[name] for name in names], options.rounds)
+        if "native" in options.names or not options.names:
+            status |= print_native(groups, options.rounds)
+        return status
 
 
 if __name__ == "__main__":

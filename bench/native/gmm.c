@@ -26,6 +26,7 @@ static double logsumexp(double *terms) {
     double most = terms[0], total = 0;
     for (int c = 1; c < K; c++)
         most = terms[c] > most ? terms[c] : most;
+#pragma omp simd reduction(+ : total)
     for (int c = 0; c < K; c++)
         total += terms[c] = exp(terms[c] - most);
     scale(terms, terms, K, 1 / total);

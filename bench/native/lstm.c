@@ -39,12 +39,15 @@ static void begin(double nudge) {
 
 static void advance(Cell *restrict now, const Cell *before, int t) {
     const Weights *p = &point.parts;
+    double inputs[D];
+    for (int i = 0; i < D; i++)
+        inputs[i] = text[t][i] * p->extra[0][i];
     for (int layer = 0; layer < LAYERS; layer++) {
         const double(*w)[D] = p->layers[layer].w, (*b)[D] = p->layers[layer].b;
         Cell *c = &now[layer];
+#pragma omp simd
         for (int i = 0; i < D; i++) {
-            double input = layer ? now[layer - 1].hidden[i] : text[t][i] * p->extra[0][i];
-            double hidden = before[layer].hidden[i];
+            double input = inputs[i], hidden = before[layer].hidden[i];
             c->gates[FORGET][i] = sigmoid(input * w[FORGET][i] + b[FORGET][i]);
             c->gates[ADMIT][i] = sigmoid(hidden * w[ADMIT][i] + b[ADMIT][i]);
             c->gates[EMIT][i] = sigmoid(input * w[EMIT][i] + b[EMIT][i]);
@@ -52,7 +55,7 @@ static void advance(Cell *restrict now, const Cell *before, int t) {
             c->cell[i] = before[layer].cell[i] * c->gates[FORGET][i] +
                          c->gates[ADMIT][i] * c->gates[CHANGE][i];
             c->squashed[i] = tanh(c->cell[i]);
-            c->hidden[i] = c->gates[EMIT][i] * c->squashed[i];
+            inputs[i] = c->hidden[i] = c->gates[EMIT][i] * c->squashed[i];
         }
     }
 }
@@ -60,6 +63,7 @@ static void advance(Cell *restrict now, const Cell *before, int t) {
 // Returns the normaliser of the predictions y.
 static double predict(const Cell *now, double *y, double *powers) {
     double total = 2;
+#pragma omp simd reduction(+ : total)
     for (int i = 0; i < D; i++) {
         y[i] = now[LAYERS - 1].hidden[i] * point.parts.extra[1][i] + point.parts.extra[2][i];
         total += powers[i] = exp(y[i]);
@@ -95,6 +99,7 @@ static void predict_back(const Cell *now, int t, double *g_out) {
 static void layer_back(int t, int layer, double *g_out, double *g_hidden, double *g_cell) {
     const Cell *c = &history[t + 1][layer], *before = &history[t][layer];
     const double(*w)[D] = point.parts.layers[layer].w, (*a)[D] = c->gates;
+#pragma omp simd
     for (int i = 0; i < D; i++) {
         double input = layer ? c[-1].hidden[i] : text[t][i] * point.parts.extra[0][i];
         double gh = g_out[i] + g_hidden[i], g[GATES];

@@ -8,6 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __x86_64__
+// With these, a vector loop calls glibc's vector forms.
+#pragma omp declare simd notinbranch
+double exp(double) __attribute__((const));
+#pragma omp declare simd notinbranch
+double tanh(double) __attribute__((const));
+#endif
+
 // Fills an array with the values of `wave` in the Bagl programs.
 static inline void wave(double *out, int count, double pitch, double height) {
     for (int i = 0; i < count; i++)

@@ -179,8 +179,8 @@ def main() -> None:
     run = prepare(sys.argv[1], sys.argv[2])
     jax.jit(jnp.sin)(0.0).block_until_ready()  # JAX's own start is no part of any figure
     _, first = timed(lambda: run(1))
-    answer, rest = timed(lambda: run(int(sys.argv[3])))
-    print(*map(float, answer.ravel()), first, rest)
+    runs = [timed(lambda: run(int(sys.argv[3]))) for _ in range(2)]
+    print(*map(float, runs[0][0].ravel()), first, min(cost for _, cost in runs))
 
 
 if __name__ == "__main__":
