@@ -7,27 +7,7 @@
 #include "native/generate/generator.h"
 #include "vm/value.h"
 
-static Term record_item(Generator *g, Term record, uint32_t index) {
-    return write_offset(g->w, record, offsetof(Record, items) + index * sizeof(Value));
-}
-
-// A Value is moved in halves, since LLVM handles those better than a pair.
-static Term load_boxed(Generator *g, Term address) {
-    Writer *w = g->w;
-    Term boxed = LLVMGetUndef(w->boxed);
-    for (unsigned i = 0; i < 2; i++) {
-        Term half = write_load(w, w->integer, write_offset(w, address, i * sizeof(int64_t)));
-        boxed = LLVMBuildInsertValue(w->builder, boxed, half, i, "");
-    }
-    return boxed;
-}
-
-static void store_boxed(Generator *g, Term address, Term boxed) {
-    Writer *w = g->w;
-    for (unsigned i = 0; i < 2; i++)
-        write_store(w, write_offset(w, address, i * sizeof(int64_t)),
-                    LLVMBuildExtractValue(w->builder, boxed, i, ""));
-}
+enum { MAX_INLINED_NODES = 160 };
 
 // Stores the values one after another, each with a reference of its own.
 static void store_all(Generator *g, Term address, Nodes values) {
@@ -49,6 +29,47 @@ static LLVMTypeRef boxed_entry_type(const Writer *w) {
     return LLVMFunctionType(w->boxed, (LLVMTypeRef[]){w->pointer, w->pointer}, 2, false);
 }
 
+static Term declare(Generator *g, LLVMTypeRef type) {
+    Term function = add_function(g->w, "function", type);
+    LLVMSetFunctionCallConv(function, LLVMFastCallConv);
+    return function;
+}
+
+// Returns the number of nodes in a block, and adds its calls of `self` to `calls`.
+static size_t measure(Nodes block, const Node *self, size_t *calls) {
+    size_t size = block.count;
+    IR_EACH (node, block) {
+        *calls += (*node)->op == OP_CALL && ir_last((*node)->operands) == self;
+        size += ir_block(*node) ? measure(*ir_block(*node), self, calls) : 0;
+        size += (*node)->kind == KIND_TENSOR || (*node)->op == IR_LOOP || (*node)->op == IR_LAMBDA
+                    ? MAX_INLINED_NODES
+                    : 0;
+    }
+    return size;
+}
+
+// Most calls of a recursion are near its leaves, so a few levels of inlining remove most of them.
+static unsigned count_copies(const Function *function) {
+    size_t calls = 0, size = measure(function->region.body, function->self, &calls), total = size;
+    unsigned count = 0;
+    for (size_t level = size * calls;
+         calls && count < MAX_COPIES && (total += level) <= MAX_INLINED_NODES; level *= calls)
+        count++;
+    return count;
+}
+
+// LLVM may then make one call where there are two with the same arguments.
+static bool is_function_of_numbers(const Generator *g, const Routine *routine) {
+    const Region *region = &routine->function->region;
+    bool is_pure =
+        !g->prints && !g->catches_calls && !routine->captures.count && routine->copy_count;
+    IR_EACH (parameter, region->parameters)
+        is_pure &= (*parameter)->kind != KIND_ANY && (*parameter)->kind != KIND_TENSOR;
+    const Node *result = region->results.items[0];
+    return is_pure && result->kind != KIND_TENSOR &&
+           (result->kind != KIND_ANY || tuple_like(result));
+}
+
 Routine *routine_of(Generator *g, Function *function, Nodes captures) {
     uint32_t index = function->index;
     if (index < g->routines.count && g->routines.items[index]->function == function)
@@ -62,8 +83,12 @@ Routine *routine_of(Generator *g, Function *function, Nodes captures) {
     LLVMTypeRef type =
         LLVMFunctionType(result, types, parameters.count + (captures.count > 0), false);
     Routine *routine = ARENA_NEW(g->arena, Routine);
-    *routine = (Routine){function, captures, add_function(g->w, "function", type), NULL};
-    LLVMSetFunctionCallConv(routine->direct, LLVMFastCallConv);
+    *routine =
+        (Routine){function, captures, declare(g, type), .copy_count = count_copies(function)};
+    for (unsigned i = 0; i < routine->copy_count; i++)
+        add_attribute(g->w, routine->copies[i] = declare(g, type), "alwaysinline");
+    if (is_function_of_numbers(g, routine))
+        mark_as_pure(g->w, routine->direct);
     function->index = g->routines.count;
     LIST_PUSH(g->arena, &g->routines, routine);
     return routine;
@@ -83,37 +108,47 @@ static void check_stack(Generator *g) {
     detour_end(w, detour, NULL, NULL);
 }
 
-void generate_routine(Generator *g, Routine *routine) {
+static void write_body(Generator *g, Routine *routine, Term target) {
     Writer *w = g->w;
     Function *function = routine->function;
     Nodes parameters = function->region.parameters;
     plan_function(g->arena, function, routine->captures);
-    writer_begin(w, routine->direct);
+    writer_begin(w, target);
     g->routine = routine;
     g->give_up = NULL;
     Scope scope = {.exit = open_exit(g, &function->region)};
     g->scope = &scope;
     for (uint32_t i = 0; i < parameters.count; i++)
-        write_set(w, scope.exit->parameters[i], LLVMGetParam(routine->direct, i));
-    Term closure = routine->captures.count ? LLVMGetParam(routine->direct, parameters.count) : NULL;
+        write_set(w, scope.exit->parameters[i], LLVMGetParam(target, i));
+    Term closure = routine->captures.count ? LLVMGetParam(target, parameters.count) : NULL;
     for (uint32_t i = 0; i < routine->captures.count; i++)
         if (!plan_is_static(routine->captures.items[i]))
             receive_boxed(g, routine->captures.items[i], load_boxed(g, record_item(g, closure, i)),
                           false);
     if (function->self && closure)
         receive_boxed(g, function->self, box_object(g, TAG_CLOSURE, closure), false);
+    if (target == routine->direct && routine != g->routines.items[0])
+        check_stack(g);
     generate_region_body(g, &scope);
     LLVMBuildRet(w->builder, write_get(w, scope.exit->results[0]));
     if (w->frame_size > NATIVE_MAX_FRAME)
         g->refusal = "a function needs too much of the stack";
 }
 
+void generate_routine(Generator *g, Routine *routine) {
+    for (unsigned i = 0; i <= routine->copy_count; i++) {
+        g->self = i < routine->copy_count ? routine->copies[i] : routine->direct;
+        write_body(g, routine, i ? routine->copies[i - 1] : routine->direct);
+    }
+    g->routine = NULL;
+}
+
 static Term call_directly(Generator *g, const Routine *routine, Term *arguments, Term closure) {
     uint32_t count = routine->function->region.parameters.count;
     arguments[count] = closure;
-    Term call =
-        LLVMBuildCall2(g->w->builder, LLVMGlobalGetValueType(routine->direct), routine->direct,
-                       arguments, count + (routine->captures.count > 0), "");
+    Term call = LLVMBuildCall2(g->w->builder, LLVMGlobalGetValueType(routine->direct),
+                               routine == g->routine ? g->self : routine->direct, arguments,
+                               count + (routine->captures.count > 0), "");
     LLVMSetInstructionCallConv(call, LLVMFastCallConv);
     return call;
 }
@@ -181,7 +216,6 @@ static void generate_call(Generator *g, const Node *node) {
     Writer *w = g->w;
     const Node *callee = ir_last(node->operands);
     Nodes values = ir_range(node->operands, 0, node->operands.count - 1);
-    check_stack(g);
     change_muting(g, 1);
     if (callee->op == IR_LAMBDA || callee->op == IR_SELF) {
         const Routine *routine = routine_named(g, callee);
@@ -207,6 +241,10 @@ static void generate_call(Generator *g, const Node *node) {
 // ---- Other objects
 
 static void generate_field(Generator *g, const Node *node) {
+    if (operand_item(g, 0)->form == FORM_TUPLE) {
+        bind(node, tuple_item(g, operand_item(g, 0), (uint32_t)node->number));
+        return;
+    }
     Term tuple = boxed_object(g, operand_item(g, 0)->term);
     receive_boxed(g, node, load_boxed(g, record_item(g, tuple, (uint32_t)node->number)), true);
     const Item *item = fact_of(node)->item;
@@ -244,7 +282,11 @@ bool generate_object(Generator *g, Node *node) {
     case OP_SHOW: generate_show(g, node); return true;
     case IR_LAMBDA: receive_boxed(g, node, write_closure(g, node), true); return true;
     case OP_MAKE_TUPLE:
-        receive_boxed(g, node, write_record(g, LLVMConstNull(w->pointer), node->operands), true);
+        if (tuple_is_plain(node))
+            bind(node, tuple_make(g, node));
+        else
+            receive_boxed(g, node, write_record(g, LLVMConstNull(w->pointer), node->operands),
+                          true);
         return true;
     case OP_PUSH_STRING: {
         Text text = *node->payload;

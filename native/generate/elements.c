@@ -92,6 +92,7 @@ static Term read_loosely(Generator *g, const Item *item, const Term *index, unsi
     Writer *w = g->w;
     switch (item->form) {
     case FORM_SCALAR:
+    case FORM_TUPLE:
     case FORM_BOXED: return item_term(g, item, KIND_FLOAT);
     case FORM_VIEW: return read_view(g, item, index, width);
     case FORM_JOINED: return read_joined(g, item, index[0], width);

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "bytecode/scalar.h"
+#include "native/generate/exponential.h"
 
 enum { MAX_NAME = 48 };
 
@@ -63,8 +64,8 @@ static Term unknown(Formula *f) {
     return f->x;
 }
 
-// glibc has a vector form of most functions on x86-64. It rounds differently from the scalar form,
-// so every lane goes through the widest one, as it does in the interpreter.
+// glibc has a vector form of most functions on x86-64. Every lane goes through the widest one, as
+// it does in the interpreter.
 static Term call_library(Writer *w, const char *name, NativeImport scalar, Term x, Term y) {
     unsigned width = term_width(x) || !y ? term_width(x) : term_width(y);
     if (!width)
@@ -105,6 +106,10 @@ static Term call(Formula *f, const char *name) {
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
         if (strcmp(name, intrinsics[i] + strlen("llvm.")) == 0)
             return write_intrinsic(f->w, intrinsics[i], x, NULL);
+    if (term_width(x) && strcmp(name, "exp") == 0)
+        return exponential_exp(f->w, x);
+    if (term_width(x) && strcmp(name, "tanh") == 0)
+        return exponential_tanh(f->w, x);
     double exponent;
     if (strcmp(name, "pow") == 0 && term_is_real(y, &exponent) && (exponent == 1 || exponent == 2))
         return exponent == 1 ? x : write_binary(f->w, LLVMFMul, x, x);

@@ -34,7 +34,7 @@ void generate_block(Generator *g, Nodes block) {
 // Looks the whole program over before anything is written.
 typedef struct {
     size_t nodes;
-    bool catches_calls;
+    bool catches_calls, prints;
     const char *refusal;
 } Survey;
 
@@ -47,6 +47,7 @@ static void survey_block(Survey *survey, Nodes block, bool is_in_try) {
             survey->refusal = "a derivative needs the tape";
         if (node->op == OP_LOAD_GLOBAL || node->op == OP_STORE_GLOBAL)
             survey->refusal = "the program has globals";
+        survey->prints |= node->op == OP_SHOW || node->op == OP_PRINT;
         survey->catches_calls |= is_in_try && node->op == OP_CALL;
         if (ir_block(node))
             survey_block(survey, *ir_block(node), is_in_try || node->op == IR_TRY);
@@ -59,7 +60,10 @@ const char *generate_module(LLVMModuleRef module, Function *entry, bool *has_cal
     Arena arena;
     if (survey.refusal || !arena_init(&arena, SIZE_MAX / 2))
         return survey.refusal ? survey.refusal : "there is no memory";
-    Generator g = {.w = &g.writer, .arena = &arena, .catches_calls = survey.catches_calls};
+    Generator g = {.w = &g.writer,
+                   .arena = &arena,
+                   .catches_calls = survey.catches_calls,
+                   .prints = survey.prints};
     writer_open(g.w, module);
     Term start = boxed_entry(&g, routine_of(&g, entry, (Nodes){0}));
     LLVMSetValueName2(start, NATIVE_ENTRY_SYMBOL, strlen(NATIVE_ENTRY_SYMBOL));

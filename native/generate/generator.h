@@ -11,6 +11,8 @@
 typedef enum {
     FORM_SCALAR, // an int, a float or a bool in `term`; or one for each lane (see lanes.c)
     FORM_BOXED,  // a Value of the VM in `term`
+    FORM_TUPLE,  // a few scalars as one struct in `term`, whose kinds are those of the items of
+                 // `like`
     // The rest are tensors.
     FORM_VIEW,    // element (i, j) is at `offset` + i * strides[0] + j * strides[1]
     FORM_FORMULA, // `op` of the same element of x and of y, of which one may be a scalar
@@ -33,6 +35,8 @@ struct Item {
     bool is_dense;  // its elements are adjacent, row by row
     bool is_unique; // nothing else refers to `object` when its owner takes it
     unsigned lanes; // if not 0, each element is a vector of that many lanes
+
+    const Node *like; // a MAKE_TUPLE
 
     Opcode op;
     bool may_fail;
@@ -66,12 +70,18 @@ struct Scope {
     Label handler; // where a failure goes, if this is the arm of a `try`
 };
 
+enum { MAX_COPIES = 3 };
+
 // A function of the program, as LLVM sees it.
 typedef struct {
     Function *function;
     Nodes captures;
     Term direct; // takes each parameter in its own type, and then the closure if it has captures
-    Term boxed;  // takes the closure and an array of Values; NULL until a closure is made
+    // A small recursive function has copies that are inlined: `direct` calls the first, each calls
+    // the next, and the last calls `direct`.
+    Term copies[MAX_COPIES];
+    unsigned copy_count;
+    Term boxed; // takes the closure and an array of Values; NULL until a closure is made
 } Routine;
 
 typedef struct {
@@ -81,7 +91,10 @@ typedef struct {
     LIST(Routine *) routines;
     bool catches_calls; // some `try` holds a call, so every function can return a failure
 
+    bool prints;
+
     Routine *routine;
+    Term self;     // what the function that is being written calls itself by
     Label give_up; // NULL until it is needed
     Scope *scope;
     const Node *node; // that is being written
@@ -132,6 +145,25 @@ Term box_passed(Generator *g, const Node *variable, Term passed);
 Term unbox_passed(Generator *g, const Node *variable, Term boxed);
 Term box_object(Generator *g, unsigned tag, Term object);
 Term boxed_object(Generator *g, Term boxed);
+Term box_scalar(Generator *g, const Item *item);
+// The address of an item of a Record, and the way to and from such an address.
+Term record_item(Generator *g, Term record, uint32_t index);
+Term load_boxed(Generator *g, Term address);
+void store_boxed(Generator *g, Term address, Term boxed);
+
+// ---- tuple.c: tuples of a few scalars, which need no memory
+
+bool tuple_is_plain(const Node *node);
+// If a region's result is always such a tuple, returns a MAKE_TUPLE of its type. Otherwise NULL.
+const Node *tuple_like(const Node *variable);
+LLVMTypeRef tuple_type(Generator *g, const Node *like);
+const Item *item_tuple(Generator *g, const Node *like, Term term);
+// The value of a plain MAKE_TUPLE.
+const Item *tuple_make(Generator *g, const Node *node);
+const Item *tuple_item(Generator *g, const Item *tuple, uint32_t index);
+// The first gives a new Value. The second only reads one.
+Term tuple_box(Generator *g, const Item *tuple);
+Term tuple_unbox(Generator *g, const Node *like, Term boxed);
 
 // ---- own.c: counting references, and failing
 

@@ -35,6 +35,28 @@ Term boxed_object(Generator *g, Term boxed) {
     return write_cast(g->w, LLVMIntToPtr, boxed_bits(g, boxed), g->w->pointer);
 }
 
+Term record_item(Generator *g, Term record, uint32_t index) {
+    return write_offset(g->w, record, offsetof(Record, items) + index * sizeof(Value));
+}
+
+// A Value is moved in halves, since LLVM handles those better than a pair.
+Term load_boxed(Generator *g, Term address) {
+    Writer *w = g->w;
+    Term boxed = LLVMGetUndef(w->boxed);
+    for (unsigned i = 0; i < 2; i++) {
+        Term half = write_load(w, w->integer, write_offset(w, address, i * sizeof(int64_t)));
+        boxed = LLVMBuildInsertValue(w->builder, boxed, half, i, "");
+    }
+    return boxed;
+}
+
+void store_boxed(Generator *g, Term address, Term boxed) {
+    Writer *w = g->w;
+    for (unsigned i = 0; i < 2; i++)
+        write_store(w, write_offset(w, address, i * sizeof(int64_t)),
+                    LLVMBuildExtractValue(w->builder, boxed, i, ""));
+}
+
 static const Item *item_boxed(Generator *g, Term boxed) {
     return item_new(g, (Item){FORM_BOXED, KIND_ANY, .term = boxed});
 }
@@ -147,7 +169,8 @@ LLVMTypeRef passing_type(Generator *g, const Node *variable) {
                    : w->pointer;
     case KIND_ANY: break;
     }
-    return w->boxed;
+    const Node *like = tuple_like(variable);
+    return like ? tuple_type(g, like) : w->boxed;
 }
 
 static Term pass_object(Generator *g, const Node *value, bool *is_unique) {
@@ -162,7 +185,7 @@ static Term pass_object(Generator *g, const Node *value, bool *is_unique) {
     return item->object ? item->object : store_on_heap(g, item);
 }
 
-static Term box_scalar(Generator *g, const Item *item) {
+Term box_scalar(Generator *g, const Item *item) {
     unsigned tag = item->kind == KIND_INT    ? TAG_INT
                    : item->kind == KIND_BOOL ? TAG_BOOL
                                              : TAG_FLOAT;
@@ -177,6 +200,8 @@ Term pass_boxed(Generator *g, const Node *value) {
     const Item *item = item_of(g, value);
     if (item->form == FORM_SCALAR)
         return box_scalar(g, item);
+    if (item->form == FORM_TUPLE)
+        return tuple_box(g, item);
     if (item->form != FORM_BOXED)
         return box_object(g, TAG_TENSOR, pass_object(g, value, NULL));
     if (!ir_is_constant(value))
@@ -187,9 +212,12 @@ Term pass_boxed(Generator *g, const Node *value) {
 Term pass_value(Generator *g, const Node *value, const Node *variable, bool *is_unique) {
     if (is_unique)
         *is_unique = false;
-    if (variable->kind == KIND_ANY)
+    const Node *like = tuple_like(variable);
+    if (variable->kind == KIND_ANY && !like)
         return pass_boxed(g, value);
     const Item *item = item_of(g, value);
+    if (like)
+        return item->form == FORM_TUPLE ? item->term : tuple_unbox(g, like, item->term);
     if (variable->kind != KIND_TENSOR)
         return item_term(g, item, variable->kind);
     if (!plan_fits_registers(variable))
@@ -202,8 +230,9 @@ Term pass_value(Generator *g, const Node *value, const Node *variable, bool *is_
 }
 
 Term box_passed(Generator *g, const Node *variable, Term passed) {
+    const Node *like = tuple_like(variable);
     if (variable->kind == KIND_ANY)
-        return passed;
+        return like ? tuple_box(g, item_tuple(g, like, passed)) : passed;
     if (variable->kind != KIND_TENSOR)
         return box_scalar(g, item_scalar(g, variable->kind, passed));
     if (plan_fits_registers(variable))
@@ -237,7 +266,10 @@ void receive_boxed(Generator *g, const Node *node, Term boxed, bool is_owned) {
 }
 
 Item *receive(Generator *g, const Node *node, const Node *variable, Term passed) {
-    if (variable->kind == KIND_ANY) {
+    const Node *like = tuple_like(variable);
+    if (like) {
+        bind(node, item_tuple(g, like, passed));
+    } else if (variable->kind == KIND_ANY) {
         receive_boxed(g, node, passed, true);
     } else if (variable->kind != KIND_TENSOR) {
         bind(node, item_scalar(g, variable->kind, passed));

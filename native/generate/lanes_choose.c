@@ -12,7 +12,7 @@
 
 enum {
     MAX_ACCUMULATORS = 16,
-    MAX_STACKED_ROWS = 2048, // of all the stacks that one turn makes
+    MAX_STACKED_ROWS = 1024, // of all the stacks that one turn makes
     MAX_BODY_NODES = 600,
     MIN_TURNS = 4,
 };
@@ -28,7 +28,9 @@ typedef struct {
     Versions versions;
     int64_t stacked_rows;
     bool is_costly; // the body divides, calls the math library or loops
-    bool has_loop, has_chain;
+    bool has_loop, has_chain, has_accumulator;
+    // Whether an inner loop is long and could run in lanes by itself, and whether one could not.
+    bool has_wide_loop, has_narrow_loop;
 } Trial;
 
 static bool is_inside(const Trial *t, const Node *node) {
@@ -164,8 +166,7 @@ static bool try_region(Trial *t, const Node *node) {
 
 static bool try_loop(Trial *t, const Node *loop);
 
-// An inner loop that is long and has independent turns reads memory better than the outer one.
-static bool is_better_inside(const Trial *t, const Node *loop) {
+static bool could_run_in_lanes(const Trial *t, const Node *loop) {
     const Node *turns = ir_operand(loop, 0);
     Trial inner = {.loop = loop, .lanes = t->lanes};
     return (turns->op != OP_PUSH_INT || turns->integer >= t->lanes) && try_loop(&inner, loop) &&
@@ -174,8 +175,9 @@ static bool is_better_inside(const Trial *t, const Node *loop) {
 
 static bool try_inner_loop(Trial *t, const Node *loop) {
     const Region *region = loop->region;
-    if (spread_of(t, ir_operand(loop, 0)) != SPREAD_SAME || is_better_inside(t, loop))
+    if (spread_of(t, ir_operand(loop, 0)) != SPREAD_SAME)
         return false;
+    *(could_run_in_lanes(t, loop) ? &t->has_wide_loop : &t->has_narrow_loop) = true;
     t->has_loop = t->is_costly = true;
     Versions at_entry = t->versions;
     fact_of(region->parameters.items[0])->spread = SPREAD_SAME;
@@ -253,6 +255,7 @@ static bool try_loop(Trial *t, const Node *loop) {
             if (result->gather == GATHER_STACK ? start->rank != 1 : result->kind != KIND_FLOAT)
                 return false;
         } else if (result->kind == KIND_TENSOR && start->rank && i < MAX_ACCUMULATORS) {
+            t->has_accumulator = true;
             set_version(t, (int)i, region->parameters.items[1 + i]);
             fact_of(result)->accumulator = region->parameters.items[1 + i];
         } else if (lanes_find_chain(loop, i)) {
@@ -262,7 +265,9 @@ static bool try_loop(Trial *t, const Node *loop) {
         }
     }
     Versions at_turn = t->versions;
-    return try_block(t, region->body, &at_turn);
+    // Inner loops read memory better than the outer one, which is chosen only if one of them must
+    // wait.
+    return try_block(t, region->body, &at_turn) && (t->has_narrow_loop || !t->has_wide_loop);
 }
 
 unsigned lanes_choose_width(const Node *loop, unsigned lanes) {
@@ -274,7 +279,7 @@ unsigned lanes_choose_width(const Node *loop, unsigned lanes) {
         (!t.is_costly && (t.has_chain || (known > 0 && known < MIN_TURNS))))
         return 0;
     // Several registers' worth of lanes let the processor overlap steps that wait for each other.
-    unsigned width = known < 0 ? lanes : t.has_loop && !t.stacked_rows ? 4 * lanes : 2 * lanes;
+    unsigned width = known < 0 ? lanes : t.has_loop || t.has_accumulator ? 4 * lanes : 2 * lanes;
     return known > 0 && known <= width + width / 2 && known <= REGISTER_ELEMENTS ? (unsigned)known
                                                                                  : width;
 }

@@ -138,6 +138,13 @@ static bool may_be_caught(const Generator *g) {
 
 void fail_if(Generator *g, Term condition) {
     Writer *w = g->w;
+    if (g->mask && !term_width(condition) && !LLVMIsConstant(condition)) {
+        // The mask need only be looked at if the condition holds.
+        Detour detour = detour_begin(w, condition);
+        fail_if(g, term_bool(w, true));
+        detour_end(w, detour, NULL, NULL);
+        return;
+    }
     if (g->mask)
         condition = write_binary(w, LLVMAnd, condition, g->mask);
     condition = write_any(w, condition);

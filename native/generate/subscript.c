@@ -23,6 +23,24 @@ static Place locate_flat(Generator *g, const Item *view, Term index) {
     return (Place){.position = view_position(g, view, parts)};
 }
 
+// If lanes rise or fall by one, it is enough that the first and the last are in range.
+static void check_subscript(Generator *g, const Item *index, Term size) {
+    Writer *w = g->w;
+    if (!index->first || (index->step != 1 && index->step != -1)) {
+        check_index(g, item_term(g, index, KIND_INT), size);
+        return;
+    }
+    Term last = write_plus(w, index->first, term_int(w, index->step * ((int)g->width - 1)));
+    Label after = write_label(w);
+    write_skip_if(w,
+                  write_binary(w, LLVMAnd, write_compare(w, LLVMIntULT, index->first, size),
+                               write_compare(w, LLVMIntULT, last, size)),
+                  after);
+    check_index(g, index->term, size);
+    write_jump(w, after);
+    writer_move(w, after);
+}
+
 // Checks the subscripts, which are the current node's operands from `first` on.
 static Place locate(Generator *g, const Item *view, uint32_t first) {
     if (g->node->operands.count - first != view->rank) {
@@ -37,7 +55,7 @@ static Place locate(Generator *g, const Item *view, uint32_t first) {
         const Item *item = operand_item(g, first + axis);
         firsts[axis] = index[axis] = item_term(g, item, KIND_INT);
         if (!g->node->is_safe)
-            check_index(g, index[axis], view->sizes[axis]);
+            check_subscript(g, item, view->sizes[axis]);
         int64_t stride = 0;
         if (term_width(index[axis])) {
             has_steps &= item->first && term_is_known(view->strides[axis], &stride);

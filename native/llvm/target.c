@@ -6,6 +6,7 @@
 #include <llvm/Config/llvm-config.h>
 
 #include "native/llvm/flatten.h"
+#include "native/llvm/widen.h"
 
 // From version 18 on, this pass aborts if one round leaves something to do, unless told not to.
 #if LLVM_VERSION_MAJOR >= 18
@@ -18,7 +19,7 @@
 // nothing to do, and a run is waiting. These passes clean up, remove checks that ranges prove
 // needless, and move invariant work out of loops.
 static const char passes[] =
-    "function(sroa,early-cse,simplifycfg," INSTCOMBINE ",loop-mssa(loop-rotate,licm),"
+    "always-inline,function(sroa,early-cse,simplifycfg," INSTCOMBINE ",loop-mssa(loop-rotate,licm),"
     "correlated-propagation,loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn," INSTCOMBINE
     ",adce,simplifycfg),globaldce";
 
@@ -80,6 +81,7 @@ const char *target_compile(LLVMTargetMachineRef machine, LLVMModuleRef module, B
         return "the generator made a malformed module";
     if (!optimize(machine, module))
         return "LLVM refused the list of passes";
+    widen_module(module);
     if (assembly) {
         LLVMModuleRef copy = LLVMCloneModule(module);
         bool listed = emit(machine, copy, LLVMAssemblyFile, assembly);

@@ -148,6 +148,14 @@ Term write_intrinsic(Writer *w, const char *name, Term x, Term y_or_null) {
                           y_or_null ? 2 : 1);
 }
 
+Term write_multiply_add(Writer *w, Term x, Term y, Term z) {
+    match_widths(w, &x, &y);
+    match_widths(w, &x, &z);
+    match_widths(w, &x, &y);
+    return call_intrinsic(w, "llvm.fmuladd", (LLVMTypeRef[]){LLVMTypeOf(x)}, 1, (Term[]){x, y, z},
+                          3);
+}
+
 // ---- Lanes
 
 static Term as_vector(Writer *w, Term x) {
@@ -484,6 +492,11 @@ void add_attribute(Writer *w, Term function, const char *name) {
                             LLVMCreateEnumAttribute(w->context, attribute_kind(name), 0));
 }
 
+// Version 16 replaced `readnone` with `memory`, whose value 0 means no access.
+void mark_as_pure(Writer *w, Term function) {
+    add_attribute(w, function, attribute_kind("memory") ? "memory" : "readnone");
+}
+
 static const struct {
     const char *name, *signature;
     NativeManner manner;
@@ -519,8 +532,7 @@ static Term declare_import(Writer *w, NativeImport import) {
     if (imports[import].manner == NATIVE_RARE)
         add_attribute(w, function, "cold");
     if (imports[import].manner == NATIVE_PURE) {
-        // Version 16 replaced `readnone` with `memory`, whose value 0 means no access.
-        add_attribute(w, function, attribute_kind("memory") ? "memory" : "readnone");
+        mark_as_pure(w, function);
         add_attribute(w, function, "willreturn");
     }
     return function;

@@ -61,6 +61,8 @@ Term write_times(Writer *w, Term x, Term y);
 Term write_cast(Writer *w, LLVMOpcode op, Term x, LLVMTypeRef element);
 // Calls an intrinsic, such as "llvm.sqrt", that is overloaded on its first operand's type.
 Term write_intrinsic(Writer *w, const char *name, Term x, Term y_or_null);
+// x * y + z, with one rounding or two. A program's own arithmetic never goes through this.
+Term write_multiply_add(Writer *w, Term x, Term y, Term z);
 
 // ---- Lanes
 
@@ -143,6 +145,8 @@ Term add_function(Writer *w, const char *name, LLVMTypeRef type);
 // Goes on to write the body of a function.
 void writer_begin(Writer *w, Term function);
 void add_attribute(Writer *w, Term function, const char *name);
+// Says that the function's result depends on its arguments alone, and that it changes nothing.
+void mark_as_pure(Writer *w, Term function);
 // Calls a function of native/runtime/imports.def. The Machine is passed unasked to those that take
 // it.
 Term write_import(Writer *w, NativeImport import, const Term *arguments);
