@@ -38,14 +38,15 @@ static void forget_uses(const Checker *checker) {
                 (*variable)->instance = NULL;
 }
 
-// Bindings must be shown in source order. A variable that first appears in a parameter keeps its
-// name through the function, and one that first appears in a `let` keeps it through the value.
+// Bindings must be shown in source order. A variable keeps its name through the scope of the
+// binding that it first appears in or, if that is a function, through the function's own text.
 static const char *show_own(Checker *checker, const Binding *binding) {
-    bool is_parameter = binding->kind == COMPILER_BINDING_PARAMETER;
+    bool is_function = binding->kind != COMPILER_BINDING_PARAMETER && binding->type &&
+                       type_is(binding->type, TYPE_FUNCTION);
     names_advance(checker, binding->span.start);
     const char *type = describe_binding(
         checker, binding,
-        style_until(checker, is_parameter ? binding->scope.end : binding->definition.end));
+        style_until(checker, is_function ? binding->definition.end : binding->scope.end));
     if (binding->value && binding->scheme && binding->scheme->use_count == 1)
         assume_only_use(binding->scheme);
     return type;

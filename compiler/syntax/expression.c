@@ -348,6 +348,7 @@ static Expr *parse_fn(Parser *parser) {
     fn->fn.parameter = parse_pattern(parser, COMPILER_BINDING_PARAMETER);
     if (!parse_accept(parser, TOKEN_ARROW))
         missing_arrow(parser);
+    parse_recover_body(parser);
     parse_open_scope(parser, mark);
     fn->fn.body = parse_expr(parser);
     parse_close_scope(parser, mark);

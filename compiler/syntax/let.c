@@ -82,15 +82,36 @@ static bool skip_to_end(Parser *parser, const Expr *let) {
     return false;
 }
 
-// `first_binding` is the first of the tree's bindings that is inside the let's value.
-static void recover(Parser *parser, const Expr *let, uint32_t mark, uint32_t first_binding) {
-    if (parser->context->diagnostics->count == DIAGNOSTIC_MAX_COUNT || !skip_to_end(parser, let))
-        return;
+static void resume(Parser *parser) {
     uint32_t start = parser->at.skipped.span.start;
     parser->at.token = parser->at.skipped;
     parser->at.previous = (Span){start, start};
     parser->at.failed = false;
     parser->at.has_recovered = true;
+}
+
+void parse_recover_body(Parser *parser) {
+    Cursor *at = &parser->at;
+    if (!at->failed || parser->open_lets ||
+        parser->context->diagnostics->count == DIAGNOSTIC_MAX_COUNT)
+        return;
+    bool follows_arrow = false;
+    while (at->skipped.kind != TOKEN_END && context_spend(parser->context, 1)) {
+        if (is_let(&at->skipped) && (follows_arrow || at->skipped.starts_line)) {
+            resume(parser);
+            return;
+        }
+        follows_arrow = at->skipped.kind == TOKEN_ARROW;
+        lexer_next(&at->lexer, &at->skipped);
+    }
+}
+
+// `first_binding` is the first of the tree's bindings that is inside the let's value.
+static void recover(Parser *parser, const Expr *let, uint32_t mark, uint32_t first_binding) {
+    if (parser->context->diagnostics->count == DIAGNOSTIC_MAX_COUNT || !skip_to_end(parser, let))
+        return;
+    uint32_t start = parser->at.skipped.span.start;
+    resume(parser);
     // The scopes that the error closed had run on to the end of the text.
     for (uint32_t i = first_binding; i < parser->tree->bindings.count; i++) {
         Span *scope = &parser->tree->bindings.items[i]->scope;

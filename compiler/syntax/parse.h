@@ -115,6 +115,8 @@ Expr *parse_name(Parser *parser, Binding *binding);
 // Reads a `let` or `letrec` up to its `in`, and leaves its names in scope. The `in` may be missing
 // if `may_lack_in` is set and another `let` or the end follows. Returns whether it was there.
 bool parse_let_head(Parser *parser, Expr *let, bool may_lack_in);
+// After an error in the head of a `fn` that is in no `let` value, goes on at the first `let` below.
+void parse_recover_body(Parser *parser);
 // Reports that the `let` at `keyword` needs an `in` before the current token.
 void parse_missing_in(Parser *parser, Span keyword);
 

@@ -98,25 +98,60 @@ static bool wants_size(Checker *checker, const Expr *expr, Type *expected) {
 }
 
 // An int becomes a size only where it is written, since only there can the checker follow it.
-static Diagnostic *check_sizes_against(Checker *checker, Expr *expr, Type *expected) {
-    if (expected->kind == TYPE_MEASURE) {
-        uint32_t errors = report_count(checker);
-        check_agree(checker, expr->span, expected->items[0], size_check(checker, expr));
-        return report_only_since(checker, errors);
+static Diagnostic *check_size_against(Checker *checker, Expr *expr, const Type *measure) {
+    uint32_t errors = report_count(checker);
+    check_agree(checker, expr->span, measure->items[0], size_check(checker, expr));
+    return report_only_since(checker, errors);
+}
+
+// Whether it is a `fn` that leaves the type of its parameter to the code around it.
+static bool is_bare_fn(const Expr *expr) {
+    if (expr->kind != EXPR_FN || expr->type || expr->fn.parameter->annotation)
+        return false;
+    LIST_EACH (item, expr->fn.parameter->items)
+        if ((*item)->annotation)
+            return false;
+    return true;
+}
+
+static bool passes_function(const Expr *expr, Type *expected) {
+    expected = type_resolve(expected);
+    if (expr->kind != EXPR_TUPLE || expected->kind != TYPE_TUPLE ||
+        expected->count != expr->items.count)
+        return false;
+    LIST_EACH (item, expr->items)
+        if (is_bare_fn(*item))
+            return true;
+    return false;
+}
+
+// The functions come last, so that in `minimize(fn p -> …, start)` an error is found in the body
+// that does not fit `start`. After an error the other items are checked for their own sake.
+static Diagnostic *check_items_against(Checker *checker, Expr *tuple, Type *expected) {
+    uint32_t errors = report_count(checker), count = expected->count;
+    for (uint32_t i = 0; i < 2 * count; i++) {
+        Expr *item = tuple->items.items[i % count];
+        Type *wanted =
+            report_count(checker) == errors ? expected->items[i % count] : checker->error;
+        if (is_bare_fn(item) != (i >= count))
+            continue;
+        if (item->kind == EXPR_FN && i < count)
+            check_expr(checker, item);
+        check_against(checker, item, wanted);
     }
-    Diagnostic *first = NULL;
-    for (uint32_t i = 0; i < expected->count; i++) {
-        Diagnostic *error = check_against(checker, expr->items.items[i], expected->items[i]);
-        first = first ? first : error;
-    }
-    expr->type = type_tuple(checker, expected->items, expected->count,
-                            type_labels(checker, expr->labels, expected->count));
-    return first ? first : check_agree(checker, expr->span, expected, expr->type);
+    tuple->type =
+        type_tuple(checker, expected->items, count, type_labels(checker, tuple->labels, count));
+    return report_count(checker) > errors
+               ? &checker->context->diagnostics->items[errors]
+               : check_agree(checker, tuple->span, expected, tuple->type);
 }
 
 Diagnostic *check_against(Checker *checker, Expr *expr, Type *expected) {
-    if (checker->has_measures && wants_size(checker, expr, expected))
-        return check_sizes_against(checker, expr, type_resolve(expected));
+    if (type_is(expected, TYPE_MEASURE))
+        return check_size_against(checker, expr, type_resolve(expected));
+    if ((checker->has_measures && wants_size(checker, expr, expected)) ||
+        (!checker->is_plain && passes_function(expr, expected)))
+        return check_items_against(checker, expr, type_resolve(expected));
     if (check_is_builtin_name(expr))
         check_builtin_value(checker, expr);
     if (expr->kind == EXPR_FN && !expr->type && context_spend(checker->context, COST_EXPR)) {

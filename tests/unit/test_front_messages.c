@@ -63,7 +63,7 @@ TEST(types_go_on_below_a_half_written_line) {
     static const char *const lines[] = {
         "let a = 1 + in", "let a = f(1, in", "let a = [1.0, 2.",
         "let a = \"open", "let = 3 in",      "let a = fn x ->\n  let y = x * in\n  y in",
-        "let a x = x in", "let a = 1"};
+        "let a x = x in", "fn (x: ) ->",     "let a = 1"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         Buffer source = {0};
         buffer_printf(&source, "let top = [1.0] in\n%s\nlet below = top * 2.0 in\nbelow", lines[i]);
@@ -85,6 +85,7 @@ TEST(one_cause_gets_one_error) {
         "let layer = fn (w, x) -> tanh(dot(w, x)) in sum(layer([[1.0]], layer([[1.0]], [1.0, 2.0])))",
         "fn p -> p.a + p.b * sum(p.c)",
         "(1, 2, 3) + (4, 5, 6)",
+        "let run = fn (f, v) -> sum(f v) + v[0] in run(fn p -> p.a * p.b, (a = 1.0, b = 2.0))",
         "weight + weight * weight",
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
