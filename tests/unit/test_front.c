@@ -202,7 +202,7 @@ TEST(excess_is_a_diagnostic) {
 }
 
 TEST(errors_stop_at_a_limit) {
-    Buffer source = repeated("", "gone; ", 2 * DIAGNOSTIC_MAX_COUNT, "");
+    Buffer source = repeated("", "!1; ", 2 * DIAGNOSTIC_MAX_COUNT, "");
     Compilation *compilation = check(buffer_text(&source).data);
     assert_int_equal(compilation->diagnostics.count, DIAGNOSTIC_MAX_COUNT);
     compiler_free(compilation);
