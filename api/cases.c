@@ -165,6 +165,7 @@ ProtocolRequest job_next_runs(const Job *job, size_t most_bytes, uint32_t *count
         .language = request->language,
         .memory_bytes = limits.memory_bytes,
         .output_bytes = limits.output_bytes,
+        .printed_bytes = limits.printed_bytes,
         .time_ms = request->limits.time_ms,
         .cpu_ms = request->limits.cpu_ms,
         .program = request->language == LANGUAGE_UIR ? request->program : job->program.bytecode,

@@ -13,9 +13,10 @@ enum {
 };
 
 VmLimits outcome_vm_limits(Limits limits) {
-    uint64_t output = ((uint64_t)limits.output_mb << 20) * BINARY_PER_JSON;
+    size_t output = (size_t)limits.output_mb << 20;
     return (VmLimits){.memory_bytes = (size_t)limits.memory_mb << 20,
-                      .output_bytes = (size_t)output};
+                      .output_bytes = output * BINARY_PER_JSON,
+                      .printed_bytes = output};
 }
 
 uint64_t outcome_size(const ProtocolReply *reply) {

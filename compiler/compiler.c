@@ -43,6 +43,9 @@ static void emit(Context *context, Compilation *compilation, Builder *builder, F
         emit_share_slices(entry);
     }
     context_verify(context, entry, "fusing");
+    // The names and the bytecode share their room.
+    if (compilation->arena.used < compilation->bytecode.limit)
+        compilation->bytecode.limit -= compilation->arena.used;
     if (!context_exhausted(context))
         emit_program(context, entry, compilation->type, &compilation->bytecode);
     if (!context_exhausted(context) &&

@@ -54,7 +54,7 @@ typedef struct {
     bool verify_ir;   // check the IR after every pass, as the tests do
     bool dump[COMPILER_DUMP_COUNT];
     // For the work itself, or 0 for COMPILER_DEFAULT_MEMORY. The Compilation's names and its
-    // bytecode may each take a quarter as much again.
+    // bytecode may together take a quarter as much again.
     size_t memory_limit;
     // Any thread may set this flag, and the compilation then soon ends as `too-complex`. Or NULL.
     const atomic_bool *cancel;

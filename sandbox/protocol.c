@@ -59,6 +59,7 @@ void protocol_write_request_head(Buffer *out, const ProtocolRequest *request) {
     buffer_add_u8(out, (uint8_t)request->language);
     buffer_add_u64(out, request->memory_bytes);
     buffer_add_u64(out, request->output_bytes);
+    buffer_add_u64(out, request->printed_bytes);
     buffer_add_u32(out, request->time_ms);
     buffer_add_u32(out, request->cpu_ms);
     end_head(out, start, request->program, request->cases);
@@ -70,6 +71,7 @@ bool protocol_read_request(Text frame, ProtocolRequest *request) {
     request->language = (Language)language;
     request->memory_bytes = reader_u64(&reader);
     request->output_bytes = reader_u64(&reader);
+    request->printed_bytes = reader_u64(&reader);
     request->time_ms = reader_u32(&reader);
     request->cpu_ms = reader_u32(&reader);
     read_last_texts(&reader, &request->program, &request->cases);

@@ -26,10 +26,10 @@ typedef enum { LANGUAGE_BAGL, LANGUAGE_UIR, LANGUAGE_COUNT } Language;
 // A request and a reply borrow their bytes.
 typedef struct {
     Language language;
-    uint64_t memory_bytes, output_bytes; // as in VmLimits
-    uint32_t time_ms, cpu_ms;            // for each case; `cpu_ms` is 0 for no limit
-    Text program;                        // bytecode, or .uir source
-    Text cases;                          // one datum for each: the tuple of its arguments
+    uint64_t memory_bytes, output_bytes, printed_bytes; // as in VmLimits
+    uint32_t time_ms, cpu_ms;                           // for each case; `cpu_ms` is 0 for no limit
+    Text program;                                       // bytecode, or .uir source
+    Text cases; // one datum for each: the tuple of its arguments
 } ProtocolRequest;
 
 typedef struct {

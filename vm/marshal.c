@@ -93,7 +93,7 @@ static bool write_value(Buffer *out, Value value, unsigned depth) {
 // With no limit on output, a buffer has the limit on memory.
 static bool check_overflow(Machine *m, const Buffer *buffer) {
     if (buffer->failed)
-        machine_stop(m, buffer->limit == m->output_limit ? VM_OUTPUT_LIMIT : VM_MEMORY_LIMIT);
+        machine_stop(m, m->output_limit ? VM_OUTPUT_LIMIT : VM_MEMORY_LIMIT);
     return !machine_has_failed(m);
 }
 

@@ -72,7 +72,8 @@ static void discard_run(Vm *vm, Machine *m) {
 void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *result) {
     size_t memory = limits.memory_bytes < SIZE_MAX / 4 ? limits.memory_bytes : SIZE_MAX / 4;
     size_t output = limits.output_bytes ? limits.output_bytes : memory;
-    *result = (VmResult){.value.limit = output, .output.limit = output};
+    *result = (VmResult){.value.limit = output,
+                         .output.limit = limits.printed_bytes ? limits.printed_bytes : output};
     Machine m = {.widest_frame = vm->widest_frame,
                  .heap.limit = memory,
                  .globals = &vm->globals,

@@ -11,8 +11,9 @@
 #include "base/source.h"
 
 typedef struct {
-    size_t memory_bytes; // for the loaded code, the stack, values, and what `grad` stores
-    size_t output_bytes; // for each of `value` and `output` in the result; 0 for no limit
+    size_t memory_bytes;  // for the loaded code, the stack, values, and what `grad` stores
+    size_t output_bytes;  // for each of `value` and `output` in the result; 0 for no limit
+    size_t printed_bytes; // a lower limit for `output` alone, or 0
     // If not NULL, the run stops soon after this turns non-zero. Polling it costs a little speed.
     const volatile sig_atomic_t *interrupt;
 } VmLimits;

@@ -114,7 +114,8 @@ bool native_run(const NativeCode *code, Text arguments, VmLimits limits, VmResul
     const NativeHeader *header = header_of(code);
     size_t memory = limits.memory_bytes < SIZE_MAX / 4 ? limits.memory_bytes : SIZE_MAX / 4;
     size_t output = limits.output_bytes ? limits.output_bytes : memory;
-    *result = (VmResult){.value.limit = output, .output.limit = output};
+    *result = (VmResult){.value.limit = output,
+                         .output.limit = limits.printed_bytes ? limits.printed_bytes : output};
     Call call = {.run = {.machine = {.heap.limit = memory,
                                      .output_limit = limits.output_bytes,
                                      .result = result},

@@ -36,7 +36,8 @@ static void load_code(int file) {
 static bool run_bagl(const ProtocolRequest *request, Text arguments, bool is_last,
                      VmResult *result) {
     VmLimits limits = {.memory_bytes = request->memory_bytes,
-                       .output_bytes = request->output_bytes};
+                       .output_bytes = request->output_bytes,
+                       .printed_bytes = request->printed_bytes};
     if (code.start && native_run(&code, arguments, limits, result))
         return true;
     Vm *vm = vm_create();

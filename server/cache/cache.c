@@ -11,7 +11,7 @@
 
 // While this much waits to be written, no more is taken. So the backlog holds at most one record
 // beyond it.
-enum { MAX_BACKLOG_BYTES = 4 << 20, MAX_BACKLOG_COUNT = 256 };
+enum { MAX_BACKLOG_BYTES = 4 << 20, MAX_BACKLOG_COUNT = 256, LARGEST_RECORD = 16 << 20 };
 
 typedef struct Unwritten {
     CacheUse use;
@@ -75,7 +75,7 @@ bool cache_find(Cache *cache, const CacheKey *key, int64_t patience, Buffer *rec
 
 // One program may not push out more than half of the others.
 void cache_add(Cache *cache, const CacheKey *key, Text record) {
-    if (record.size > cache->size_limit / 2)
+    if (record.size > cache->size_limit / 2 || record.size > LARGEST_RECORD)
         return;
     recent_add(&cache->recent, key, record);
     pthread_mutex_lock(&cache->backlog_lock);

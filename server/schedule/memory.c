@@ -6,12 +6,12 @@ enum {
     SMALL_SOURCE = 64 << 10,
     MEDIUM_SOURCE = 256 << 10,
     SMALL_ALLOWANCE_MB = 48,
-    MEDIUM_ALLOWANCE_MB = 80,
+    MEDIUM_ALLOWANCE_MB = 64,
     LARGE_ALLOWANCE_PER_BODY_BYTE = 58, // beyond the small one
     LISTINGS_MB = COMPILER_DUMP_COUNT * (COMPILER_MAX_DUMP >> 20),
 
     WORKER_BASE_MB = 32,
-    RESULT_PER_OUTPUT_BYTE = 8,       // a value and an output, as a worker holds them
+    RESULT_PER_OUTPUT_BYTE = 5,       // a value and an output, as a worker holds them
     ARGUMENT_BYTES_PER_BODY_BYTE = 8, // each byte of a .npy file may become a float
     WRITING_PER_REPLY_BYTE = 5,       // the value as text and in the answer, and its display
 

@@ -84,11 +84,11 @@ class Cache(Case):
         self.assertEqual(daemon.metrics()["cache_faults_total"], 0)
         self.assert_value(daemon.send("/run?args=[3]", before[1][3]), 6.0)
 
-    def test_a_large_program_from_a_small_source_is_hit(self):
-        source = "(" + ", ".join(f"ones([60]) * {n}.0" for n in range(1500)) + ", 7)"
-        source = f"fn n: int -> let t = {source} in if n > 0 then t else t"
+    def test_a_large_program_is_hit(self):
+        source = "let f = fn x -> x" + "+x*2" * 100_000 + " in f"
         self.fill(source)
-        self.assertEqual(self.start().run(source)["cached"], True)
+        self.assertGreater(self.query("SELECT length(bytecode) FROM programs")[0][0], 1_000_000)
+        self.assert_value(self.start().run(source, args=[1]), 200_001, cached=True)
 
     def test_a_hit_writes_nothing(self):
         self.fill("6 * 7")

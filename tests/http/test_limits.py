@@ -70,6 +70,12 @@ class Limits(Case):
         self.assertTrue(reply["dump"]["types"].endswith("…\n"))
         self.assertLessEqual(len(reply.body), 2**20)
 
+    def test_printing_stops_at_the_output_limit(self):
+        daemon = self.start("--output-mb", "1", *FOREVER)
+        reply = daemon.run("letrec say = fn n -> say (print(n) + 1) in say 0 + 1")
+        self.assert_failure(reply, 200, "output_limit", "1 MB")
+        self.assertTrue(reply["output"].startswith("0\n1\n2\n"))
+
     def test_output(self):
         daemon = self.start("--output-mb", "1", *FOREVER)
         self.assert_value(daemon.run("ones([200000])"), [1.0] * 200_000)

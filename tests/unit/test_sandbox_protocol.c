@@ -22,7 +22,8 @@ static bool is_accepted(ProtocolReply reply) {
 
 TEST(a_request_reads_back) {
     Buffer frame = {0};
-    ProtocolRequest sent = {LANGUAGE_BAGL, 1ULL << 40, 7, 5000, 20, BYTES("BAGL\0"), A_BOOL}, got;
+    ProtocolRequest sent = {LANGUAGE_BAGL, 1ULL << 40, 7, 6, 5000, 20, BYTES("BAGL\0"), A_BOOL},
+                    got;
     protocol_write_request_head(&frame, &sent);
     buffer_add(&frame, sent.program);
     buffer_add(&frame, sent.cases);
