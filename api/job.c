@@ -2,10 +2,10 @@
 #include "api/job.h"
 
 // The arena holds copies of the request's texts, and the types of the program and of each case.
-enum { ARENA_FOR_TYPES = 32 << 20, ARENA_PER_INPUT_BYTE = 3 };
+enum { ARENA_PER_INPUT_BYTE = 3 };
 
 static bool open_arena(Job *job, size_t input_size) {
-    if (!arena_init(&job->arena, ARENA_FOR_TYPES + ARENA_PER_INPUT_BYTE * input_size)) {
+    if (!arena_init(&job->arena, JOB_TYPES_MEMORY + ARENA_PER_INPUT_BYTE * input_size)) {
         JOB_REFUSE(job, RESPONSE_INTERNAL_ERROR, "Internal error: out of memory");
         return false;
     }

@@ -22,6 +22,9 @@
 #include "api/program.h"
 #include "api/request.h"
 
+// The most that the types of a program and of its cases may take.
+enum { JOB_TYPES_MEMORY = 32 << 20 };
+
 typedef enum {
     STAGE_READ,    // job_read or job_start
     STAGE_COMPILE, // job_compile or job_adopt

@@ -24,7 +24,7 @@ x-replica: &replica
     BAGLD_RATE: "20"
     BAGLD_TRUSTED_PROXY: 172.29.80.2/32
   cpus: 2
-  mem_limit: 4608m # docs/operations.md gives the sum
+  mem_limit: 1536m # docs/operations.md gives the sum
   pids_limit: 128
   stop_grace_period: 30s
 

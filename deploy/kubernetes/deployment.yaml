@@ -41,8 +41,8 @@ spec:
           # Time limits are wall time, so each worker is promised a whole CPU.
           # docs/operations.md gives the sum for memory.
           resources:
-            requests: {cpu: "2", memory: 4608Mi}
-            limits: {cpu: "2", memory: 4608Mi}
+            requests: {cpu: "2", memory: 1536Mi}
+            limits: {cpu: "2", memory: 1536Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

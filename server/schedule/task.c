@@ -16,9 +16,11 @@ static Step data_step(uint64_t size, size_t memory) {
                               : (Step){WORK_DATA, memory < UNPLANNED_MEMORY ? 0 : memory};
 }
 
-static Step reading_step(const Task *task, uint64_t other_work) {
+static Step reading_step(const Task *task, uint64_t type_work) {
     size_t size = request_input_size(&task->input);
-    return data_step(size + other_work, memory_of_reading(size));
+    uint64_t types = 2 * type_work * sizeof(Signature);
+    return data_step(size + type_work, memory_of_reading(size) +
+                                           (types < JOB_TYPES_MEMORY ? types : JOB_TYPES_MEMORY));
 }
 
 static Step writing_step(const Config *config, uint64_t size) {
@@ -35,13 +37,13 @@ static Work work_of(Allowance allowance) {
 }
 
 // Each case has its own copy of the type, to solve and to print.
-static uint64_t type_work(const Job *job) {
-    return (uint64_t)job->case_count * job->program.type_size / 16;
+static uint64_t work_on_types(const Job *job) {
+    return (uint64_t)job->case_count * job->program.type_size / 2;
 }
 
 static uint64_t size_of_outcomes(const Task *task) {
     Text rest = buffer_text(&task->run.replies), frame;
-    uint64_t size = rest.size + type_work(&task->job);
+    uint64_t size = rest.size + work_on_types(&task->job);
     for (ProtocolReply reply; size <= QUICK_SIZE && protocol_take_frame(&rest, &frame);)
         if (protocol_read_reply(frame, &reply))
             size += outcome_size(&reply);
@@ -53,7 +55,7 @@ Step task_next_step(const Task *task, const Config *config) {
     switch (job->stage) {
     case STAGE_READ: return reading_step(task, 0);
     case STAGE_COMPILE: return (Step){work_of(task->allowance), 0};
-    case STAGE_BIND: return reading_step(task, type_work(job));
+    case STAGE_BIND: return reading_step(task, work_on_types(job));
     case STAGE_RUN:
         return task->has_replies ? writing_step(config, size_of_outcomes(task))
                                  : (Step){WORK_RUN, 0};

@@ -79,7 +79,7 @@ static void set_timer(long microseconds) {
 }
 
 VmResult fuzz_run(Text bytecode, Text arguments, bool interruptible) {
-    VmLimits limits = {FUZZ_MEMORY, FUZZ_OUTPUT, interruptible ? &out_of_time : NULL};
+    VmLimits limits = {FUZZ_MEMORY, FUZZ_OUTPUT, .interrupt = interruptible ? &out_of_time : NULL};
     VmResult result;
     Vm *vm = vm_create();
     REQUIRE(vm);

@@ -16,8 +16,8 @@ static MachineCodeResult run_block(Outcome *outcome, Buffer *output, Text block,
     bool is_loaded = native_load(&code, file);
     assert(is_loaded);
     close(file);
-    bool has_answered =
-        native_run(&code, arguments, (VmLimits){MEMORY_LIMIT, OUTPUT_LIMIT, NULL}, &result);
+    bool has_answered = native_run(&code, arguments,
+                                   (VmLimits){MEMORY_LIMIT, .output_bytes = OUTPUT_LIMIT}, &result);
     native_unload(&code);
     if (!has_answered)
         return result.status == VM_MEMORY_LIMIT ? MACHINE_CODE_DECLINED : MACHINE_CODE_GAVE_UP;

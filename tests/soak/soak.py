@@ -1,4 +1,5 @@
-"""Sends mixed requests to a daemon on loopback while killing its workers. Run by `make soak`.
+"""Sends mixed requests to a daemon on loopback while killing its workers and native compilers.
+Run by `make soak`.
 
 One more client floods it all the while, on more connections than the queue has room for.
 
@@ -54,7 +55,8 @@ def keep_killing(daemon, kills, done):
         if kills["workers"] >= KILLS_PER_FORK_SERVER * (kills["fork servers"] + 1):
             kills["fork servers"] += kill_a_child(daemon.process.pid)
         for fork_server in children_of(daemon.process.pid):
-            kills["workers"] += kill_a_child(fork_server)
+            is_native = process_facts(fork_server).get("Name") == "bagl-native"
+            kills["compilers" if is_native else "workers"] += kill_a_child(fork_server)
 
 
 def judge(request, answer):
@@ -114,22 +116,23 @@ def play_round(daemon, number, count, kills):
         return sum((flooder.result() for flooder in flooders), tally)
 
 
-def measure_at_rest(daemon, descriptors):
+def measure_at_rest(daemon, descriptors, families):
     """Gives the memory in MB, once nothing is left over: descriptors, zombies or held bytes."""
     pid = daemon.process.pid
     daemon.await_metric("held_bytes", 0)
     wait_for(lambda: len(os.listdir(f"/proc/{pid}/fd")) == descriptors, "the descriptors to close")
-    wait_for(lambda: [len(children_of(child)) for child in children_of(pid)] == [2 * WORKERS],
-             "one fork server with its workers and spares")
+    wait_for(lambda: [len(children_of(child)) for child in children_of(pid)] == families,
+             "each fork server with its children")
     return int(process_facts(pid)["VmRSS"].split()[0]) / 1024
 
 
 def soak(daemon, count):
     tally, kills, memory = collections.Counter(), collections.Counter(), []
     descriptors, began = len(os.listdir(f"/proc/{daemon.process.pid}/fd")), time.monotonic()
+    families = [2 * WORKERS] * len(children_of(daemon.process.pid))  # half of each are spares
     for number in range(ROUNDS):
         tally += play_round(daemon, number, count // ROUNDS, kills)
-        memory.append(measure_at_rest(daemon, descriptors))
+        memory.append(measure_at_rest(daemon, descriptors, families))
         print(f"{tally.total():7} requests, {time.monotonic() - began:4.0f} s: "
               f"{memory[-1]:5.1f} MB, {descriptors} descriptors", flush=True)
     print(f"answers: {dict(tally)}\nkilled: {dict(kills)}")

@@ -449,10 +449,11 @@ TEST(globals_outlive_only_a_run_that_succeeds) {
 
 TEST(output_is_limited_and_a_run_can_be_interrupted) {
     static const volatile sig_atomic_t interrupt = 1;
-    ASSERT_CASES(2, ((VmLimits){1 << 20, 0, &interrupt}), {"JUMP 0", "Interrupted"});
-    ASSERT_CASES(2, ((VmLimits){1 << 20, 100, NULL}),
+    ASSERT_CASES(2, ((VmLimits){1 << 20, .interrupt = &interrupt}), {"JUMP 0", "Interrupted"});
+    ASSERT_CASES(2, ((VmLimits){1 << 20, .output_bytes = 100}),
                  {"0.0; 100; FILL 1; HALT", "Output limit exceeded"});
-    VmResult result = run(2, "1; PRINT; JUMP 1", (Text){0}, (VmLimits){1 << 20, 100, NULL});
+    VmResult result =
+        run(2, "1; PRINT; JUMP 1", (Text){0}, (VmLimits){1 << 20, .output_bytes = 100});
     assert_int_equal(result.status, VM_OUTPUT_LIMIT);
     assert_int_equal(result.output.size, 100);
     vm_result_free(&result);
