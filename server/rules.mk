@@ -43,7 +43,7 @@ test-threads: $(BUILD)/bagl-worker $(BUILD)/tests/rogue-worker $(HTTP_MODULES) \
 
 .PHONY: soak
 soak:
-	@$(PACKAGES) install $(BUILD_NEEDS) $(HARNESS_NEEDS)
-	@$(MAKE) $(JOBS) $(BUILD)/bagld $(BUILD)/bagl-worker
+	@$(PACKAGES) install $(BUILD_NEEDS) $(LLVM_NEEDS) $(HARNESS_NEEDS)
+	@$(MAKE) $(JOBS) $(BUILD)/bagld $(BUILD)/bagl-worker $(BUILD)/bagl-native
 	@BAGL_BUILD=$(BUILD) PYTHONPATH=tests/http /usr/bin/python3 -B tests/soak/soak.py \
 	    $(or $(COUNT),200000)

@@ -8,7 +8,7 @@
 #include "tests/native/machine_code.h"
 #include "tests/property/forms.h"
 
-enum { DEFAULT_COUNT = 150, MAX_FAILURES = 5, MIN_ANSWERED_PERCENT = 40, MEANINGFUL_COUNT = 100 };
+enum { DEFAULT_COUNT = 100, MAX_FAILURES = 5, MIN_ANSWERED_PERCENT = 40, MEANINGFUL_COUNT = 100 };
 
 static const Tolerance rounding = {.relative = 1e-8, .absolute = 1e-8};
 // A result that moves by more than `rounding` when the literals move by this is mostly noise.

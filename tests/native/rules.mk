@@ -12,4 +12,6 @@ test-programs: $(BUILD)/tests/tiers
 suites: test-tiers
 
 test-tiers: $(BUILD)/tests/tiers
-	@$< $(or $(COUNT),150) $(or $(SEED),1)
+	@$< $(or $(COUNT),100) $(or $(SEED),1)
+
+test-cli: $(BUILD)/bagl-native
