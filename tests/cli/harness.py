@@ -1,4 +1,5 @@
 """What the command-line tests share. BAGL_BUILD names the folder of the programs."""
+import atexit
 import contextlib
 import json
 import os
@@ -14,6 +15,11 @@ BAGLC = BUILD / "baglc"
 SQUARE = "let square = fn n -> n * n in square 12\n"
 MISTYPED = "let a = 1 in\nlet b: bool = a in b\n"
 ENDLESS = "letrec spin = fn n -> if n < 0 then 0 else spin (1 - (1 - n))"
+
+# baglc keeps machine code in the user's cache folder, where tests must leave nothing.
+CACHE = tempfile.TemporaryDirectory()
+atexit.register(CACHE.cleanup)
+os.environ["XDG_CACHE_HOME"] = CACHE.name
 
 
 @contextlib.contextmanager

@@ -52,7 +52,8 @@ class Case(unittest.TestCase):
     def output_of(self, *command, path=PACKAGE, **options):
         """Runs a command that can import the client, and whose default service is the daemon."""
         variables = {**os.environ, "PYTHONPATH": str(path), "PYTHONDONTWRITEBYTECODE": "1",
-                     "BAGL_URL": self.url, "IPYTHONDIR": str(self.folder), "no_proxy": "*"}
+                     "BAGL_URL": self.url, "IPYTHONDIR": str(self.folder), "no_proxy": "*",
+                     "XDG_CACHE_HOME": str(self.folder)}
         done = subprocess.run(command, env=variables, cwd=self.folder, capture_output=True,
                               encoding="utf-8", timeout=PATIENCE, **options)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
