@@ -175,8 +175,18 @@ static bool propagate(const Sweep *s, uint32_t index) {
 // ---- The commonest nodes of a closed segment, without a call
 
 ALWAYS_INLINE void add_float(TapeNode *node, double gain) {
-    node->adjoint.real = node->adjoint_kind ? node->adjoint.real + gain : gain;
-    node->adjoint_kind = ADJOINT_FLOAT;
+    if (node->adjoint_kind) {
+        node->adjoint.real += gain;
+        return;
+    }
+    // The sweep soon reads all the bit-fields as one word, and would stall on a narrower store.
+    uint64_t fields, is_float;
+    memcpy(&fields, node, sizeof fields);
+    memcpy(&is_float, &(TapeNode){.adjoint_kind = ADJOINT_FLOAT}, sizeof is_float);
+    fields |= is_float;
+    __asm__("" : "+r"(fields));
+    memcpy(node, &fields, sizeof fields);
+    node->adjoint.real = gain;
 }
 
 ALWAYS_INLINE bool takes_float(const TapeNode *nodes, uint32_t index) {
@@ -245,9 +255,11 @@ ALWAYS_INLINE bool propagate_update(TapeNode *nodes, TapeNode *node) {
 }
 
 static bool sweep_closed(const Sweep *s) {
+    enum { READ_AHEAD = 128 }; // a long tape has left the cache by the time that it is swept
     TapeNode *nodes = s->machine->tape.nodes; // nothing is traced, so they stay where they are
     Failure failure = {0};
     for (TapeNode *node = nodes + s->end; node-- > nodes + s->first_step;) {
+        __builtin_prefetch(node - nodes > READ_AHEAD ? node - READ_AHEAD : node, 1);
         bool is_float = node->adjoint_kind == ADJOINT_FLOAT;
         if (is_float && propagate_scalar(nodes, node, &failure)) {
             if (LIKELY(!failure.fault))
