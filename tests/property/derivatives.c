@@ -1,4 +1,5 @@
-// The first and second derivatives of every builtin and operator agree with finite differences.
+// The first and second derivatives of every builtin and operator agree with finite differences, in
+// reverse mode and in forward mode.
 #include <stdio.h>
 #include <string.h>
 
@@ -33,13 +34,15 @@ typedef struct {
 #define REDUCTION(name)                                                            \
     {name, {name "(u)", name "(t)", name "(u, 0)", name "(m, 0)", name "(m, 1)",   \
             name "(t, 0)", name "(t, 1)", name "(t, 2)"}}
+// It is not symmetric, its symmetric part is positive definite, and no two eigenvalues are close.
+#define SQUARE "(dot(transpose(m), n) + 2.0 * eye(3))"
 
 static const Row rows[] = {
     {"+", {PAIRS("", "+", ""), "u + u"}},
     {"-", {PAIRS("", "-", ""), "-x", "-m"}},
     {"*", {PAIRS("", "*", ""), "u * u"}},
     {"/", {PAIRS("", "/", ""), "1.0 / u"}},
-    {"literals", {"[x, 2.0, x * y]", "[[x, y], [u[0], x]]"}},
+    {"literals", {"[x, 2.0, x * y]", "[[x, y], [u[0], x]]", "[u, v * x]"}},
     {"subscripts", {"u[1]", "m[1, 2]", "m[1]", "m[:, 1]", "u[1:]", "m[0:1, 1:3]", "t[:, 1]",
                     "t[1, :2, 0]", "build([2], fn i -> sum(u[i:i + 2] * m[i, :2]))"}},
     {"if", {"if x < y then u * x else v", "if x > y then u else v * y"}},
@@ -47,6 +50,14 @@ static const Row rows[] = {
 
     UNARY("exp"), UNARY("log"), UNARY("sqrt"), UNARY("tanh"), UNARY("sigmoid"),
     UNARY("sin"), UNARY("cos"), UNARY("erf"),
+    UNARY("log1p"), UNARY("expm1"), UNARY("softplus"), UNARY("tan"), UNARY("atan"),
+    UNARY("sinh"), UNARY("cosh"), UNARY("lgamma"),
+    {"asin", {"asin(x)", "asin(t - 0.7)"}},
+    {"acos", {"acos(x)", "acos(t - 0.7)"}},
+    {"atan2", {PAIRS("atan2(", ", ", ")"), "atan2(-u, -v)"}},
+    {"isnan", {"if isnan(x) then y else x * y"}},
+    {"pi", {"pi * x"}},
+    {"inf", {"minimum(inf, u)"}},
     KINKED("relu"), KINKED("step"), KINKED("floor"), KINKED("abs"),
     {"pow", {"pow(x, y)", "pow(m, y)", "pow(2.0, y)", "pow(u, 0.5)", "pow(-x, 3.0)",
              "pow(m - 0.7, 2.0)", "pow(u, 1.0)", "u * pow(u, 0.0)", "pow(-u, -2.0)"}},
@@ -56,20 +67,37 @@ static const Row rows[] = {
     {"int", {"x * float(int(2.0 * y))"}},
 
     REDUCTION("sum"), REDUCTION("mean"), REDUCTION("max"), REDUCTION("min"), REDUCTION("logsumexp"),
-    {"argmax", {"v[argmax(u)] * u"}},
-    {"argmin", {"v[argmin(u)] * u"}},
+    {"argmax", {"v[argmax(u)] * u", "argmax(m, 0) * u"}},
+    {"argmin", {"v[argmin(u)] * u", "argmin(m, 0) * u"}},
     {"softmax", {"softmax(u)", "softmax(m)", "softmax(t)"}},
+    {"norm", {"norm(u)", "norm(t)", "norm((x, m))"}},
+    {"cumsum", {"cumsum(u)", "cumsum(m, 0)", "cumsum(t, 1)"}},
+    {"sort", {"sort(u)"}},
+    {"argsort", {"argsort(v) * u"}},
 
     {"dot", {"dot(u, v)", "dot(u, u)", "dot(m, u)", "dot(u, transpose(m))", "dot(m[:, 0], n)",
              "dot(m, t[0])", "dot(m, transpose(n))", "dot(transpose(m), n)",
-             "dot(transpose(t[1]), transpose(n))"}},
+             "dot(transpose(t[1]), transpose(n))", "dot(t, m)", "dot(m[:, 0], t)"}},
     {"outer", {"outer(u, v[1:])", "outer(u, u)"}},
-    {"transpose", {"transpose(m)"}},
+    {"transpose", {"transpose(m)", "transpose(t, [1, 2, 0])"}},
     {"reshape", {"reshape(m, [3, 2])", "reshape(t, ['n])", "reshape(u, [1, 3, 1])"}},
-    {"concat", {"concat(u, v[1:])", "concat(m, n[:1])", "concat(t, t)"}},
+    {"concat", {"concat(u, v[1:])", "concat(m, n[:1])", "concat(t, t)", "concat(m, n[:, 1:], 1)"}},
     {"broadcast", {"broadcast(x, u, 0)", "broadcast(u, m, 0)", "broadcast(u[1:], m, 1)",
                    "broadcast(t[0], t, 0)", "broadcast(m[:, 1:], t, 1)", "broadcast(m, t, 2)"}},
     {"size", {"m / float(size(m, 1))"}},
+
+    {"update", {"update(u, 1, x * u[1])", "update(m, (1, 2), x)", "update(m, 0, v) * m",
+                "update(t, (1, 0), u[1:])",
+                "fold(3, u, fn (i, w) -> update(w, i, w[2 - i] * w[i]))"}},
+    {"take", {"take(u, [2.0, 0.0, 2.0])", "take(t, [1.0, 1.0])"}},
+
+    {"eye", {"x * eye(2)"}},
+    {"diagonal", {"diagonal(outer(u, v))"}},
+    {"solve", {"solve(" SQUARE ", v)", "solve(" SQUARE ", t[0])"}},
+    {"inverse", {"inverse(" SQUARE ")"}},
+    {"logdet", {"logdet(" SQUARE ")", "logdet(-" SQUARE ")"}},
+    {"cholesky", {"cholesky(" SQUARE ")"}},
+    {"eigh", {"let (w, _) = eigh(" SQUARE ") in w", "let (_, q) = eigh(" SQUARE ") in q"}},
 
     {"zeros", {"u + zeros([size(u, 0)])"}},
     {"ones", {"x * ones([2, 2])"}},
@@ -87,6 +115,14 @@ static const Row rows[] = {
     {"value_and_grad", {"let (z, (da, dw)) = value_and_grad "
                         "(fn (a: float, w: tensor<float>[3]) -> a * dot(w, w * v)) (x, u) in "
                         "z * dw + da"}},
+    {"jvp", {"let (r, slope) = jvp (fn w: tensor<float>[3] -> softmax(w * v) * x) u v in r * slope"}},
+    {"jacobian", {"jacobian (fn w: tensor<float>[3] -> tanh(dot(m, w))) u",
+                  "jacobian (fn a: float -> sin(a * v)) x"}},
+    {"hessian", {"hessian (fn w: tensor<float>[3] -> logsumexp(w * v)) u"}},
+    {"stop_gradient", {"u * stop_gradient(floor(v) + 1.0)"}},
+    {"try", {"try(log(u), v)", "try(log(u - v), u * v)"}},
+    {"assert", {"if assert(x < y, \"in order\") then u * x else v"}},
+    {"print", {"print(u * x) * v"}},
 };
 // clang-format on
 
@@ -105,6 +141,42 @@ static void write_slope(Buffer *out, const char *use) {
     buffer_add_string(out, ") p in\n0.6 * x + 0.9 * y + dot(u, uniform(1, [3])) + "
                            "dot(v, uniform(2, [3])) +\nsum(m * uniform(3, [2, 3])) + "
                            "sum(n * uniform(4, [2, 3])) + sum(t * uniform(5, [2, 3, 2]))");
+}
+
+// The same slope in forward mode.
+static void write_forward_slope(Buffer *out, const char *use) {
+    buffer_add_string(out, "fn p -> let (_, slope) = jvp (");
+    write_function(out, use);
+    buffer_add_string(out, ") p\n(0.6, 0.9, uniform(1, [3]), uniform(2, [3]), uniform(3, [2, 3]), "
+                           "uniform(4, [2, 3]), uniform(5, [2, 3, 2])) in slope");
+}
+
+static Outcome slope_by(void (*write)(Buffer *, const char *), const char *use, Buffer argument,
+                        bool optimize) {
+    Program slope = {.arguments = argument};
+    write(&slope.source, use);
+    property_title("derivatives");
+    property_begin(&slope);
+    Outcome outcome =
+        outcome_of_source(buffer_text(&slope.source), buffer_text(&argument), optimize);
+    buffer_free(&slope.source);
+    return outcome;
+}
+
+static bool modes_agree(const char *use, Buffer argument, bool optimize) {
+    Outcome reverse = slope_by(write_slope, use, argument, optimize);
+    Outcome forward = slope_by(write_forward_slope, use, argument, optimize);
+    bool agree = forward.kind == OUTCOME_VALUE &&
+                 outcome_texts_are_close(buffer_text(&reverse.text).data,
+                                         buffer_text(&forward.text).data, (Tolerance){1e-10, 0});
+    if (!agree) {
+        property_fail("the modes differ");
+        outcome_print("grad", &reverse);
+        outcome_print("jvp", &forward);
+    }
+    outcome_free(&reverse);
+    outcome_free(&forward);
+    return agree;
 }
 
 static bool holds(const char *use, void (*write)(Buffer *, const char *), Buffer argument) {
@@ -134,7 +206,10 @@ bool property_derivatives_hold(void) {
     for (const Row *row = rows; row < rows + COUNT_OF(rows); row++)
         for (size_t i = 0; i < MAX_USES && row->uses[i]; i++, tried++)
             failed += !holds(row->uses[i], write_function, argument.datum) ||
-                      !holds(row->uses[i], write_slope, argument.datum);
+                      !holds(row->uses[i], write_slope, argument.datum) ||
+                      !modes_agree(row->uses[i], argument.datum, false) ||
+                      !modes_agree(row->uses[i], argument.datum, true) ||
+                      !holds(row->uses[i], write_forward_slope, argument.datum);
     outcome_free(&argument);
     printf("property derivatives: %u uses, %u failed\n", tried, failed);
     return !failed;

@@ -4,9 +4,22 @@
 
 #include "tests/support/builtins.h"
 
-enum { INEXACT = FORM_INEXACT, SENSITIVE = FORM_SENSITIVE, MAY_FAIL = FORM_MAY_FAIL };
+enum {
+    INEXACT = FORM_INEXACT,
+    SENSITIVE = FORM_SENSITIVE,
+    MAY_FAIL = FORM_MAY_FAIL,
+    STOPS = FORM_STOPS_GRADIENT,
+    LOOP = FORM_LOOP,
+    LONG = FORM_LOOP | FORM_LONG | FORM_INEXACT,
+};
 
 // clang-format off
+// Each of these binds w to a tensor that is too long for a literal.
+#define LONG_VECTOR "let w = dot(uniform(1, [40, {#n}]) - 0.5, {[n]}) in "
+#define LONG_MATRIX "let w = sin(outer(uniform(1, [20]), {[n]}) + 1.0) in "
+// Gives the holes after it two floats to use.
+#define READ(first, second) "let ({x}, {y}) = (" first ", " second ") in {+x:f}{+y:f}"
+
 const Form forms[] = {
     // Bindings, calls and branches
     {14, 0, "T", "let {x} = {A} in\n{+x:A}{T}"},
@@ -32,10 +45,32 @@ const Form forms[] = {
     {3, 0, "[n]", "let by: float = {f} in let mix = fn t: tensor<float>['n] -> t * by - t in "
                   "let _ = mix {[m]} in mix {[n]}"},
 
+    {2, 0, "N", "let square = fn p -> p * p in let _ = (square {i}, square {M}) in square {N}"},
+    {1, INEXACT, "f", "let total = fn p -> sum(p * p) in total {M} - total {[n]}"},
+    {2, 0, "[2]", "let gaps = fn t: tensor<float>['n] -> t[1:] - t[:size(t, 0) - 1] in gaps (gaps {[4]})"},
+    {2, LOOP, "[n]", "let ramp = fn count: size -> build([count], fn {x}: int -> {+x:i}{f}{-}) in ramp {#n}"},
+
+    // Tuples with names, and arithmetic on tuples
+    {2, 0, "T", "let p = (left = {A}, right = {T}) in p.right"},
+    {1, 0, "T", "let ({x}, {y}) = (left = {A}, right = {B}) in\n{+x:A}{+y:B}{T}"},
+    {10, 0, "(DE)", "{(DE)} * {f} - {(DE)}"},
+    {5, INEXACT, "(DE)", "tanh({(DE)})"},
+    {2, INEXACT, "f", "sum({(DE)})"},
+
+    // Failing, and looking inside
+    {2, 0, "T", "try({T}, {T})"},
+    {2, 0, "T", "try(let _ = 1 / ({i} % 2) in {T}, {T})"},
+    {1, 0, "T", "try(let {x} = {T} in {+x:T}let _ = log({N} + {~}) in {x}{-}, {T})"},
+    {1, LOOP, "T", "fold(3, {T}, fn ({x}: int, {y}: {:T}) -> {+x:i}{+y:T}"
+                   "try(let _ = 1 / ({x} - {i} % 3) in {T}, {y}))"},
+    {1, 0, "T", "try(let _ = assert({b}, \"refused\") in {T}, {T})"},
+    {2, 0, "V", "print({V})"},
+    {1, 0, "T", "let _ = print({i}) in {T}"},
+
     // Recursion, on a counter that stays below 5
-    {3, 0, "T", "letrec go = fn {x}: int -> fn {y}: {:T} -> {+x:i}{+y:T}"
+    {3, LOOP, "T", "letrec go = fn {x}: int -> fn {y}: {:T} -> {+x:i}{+y:T}"
                 "if {x} <= 0 then {y} else go ({x} - 1) {T}{-}{-} in\ngo ({i} % 5) {T}"},
-    {2, 0, "T", "letrec go = fn k: int -> fn {x}: {:T} -> fn {y}: {:T} -> {+x:T}{+y:T}"
+    {2, LOOP, "T", "letrec go = fn k: int -> fn {x}: {:T} -> fn {y}: {:T} -> {+x:T}{+y:T}"
                 "if k <= 0 then {T} else if {b} then go (k - 1) {y} {x} else go (k - 2) {T} {x}"
                 "{-}{-} in\ngo 3 {T} {T}"},
     {3, 0, "T", "letrec down = fn {x}: int -> {+x:i}if {x} <= 0 then {T} else "
@@ -47,11 +82,52 @@ const Form forms[] = {
                 "if k == 0 then {x} else odd (k - 1){-} in\neven (abs({i} % 5)) {T}"},
     {1, 0, "T", "letrec go = fn {x}: int -> fn done: ({:A} -> {:T}) -> {+x:i}if {x} <= 0 then "
                 "done {A} else go ({x} - 1) (fn {y}: {:A} -> done {+y:A}{A}){-}{-} in\ngo 2 {>AT}"},
-    {3, 0, "T", "fold({i} % 5, {T}, fn ({x}: int, {y}: {:T}) -> {+x:i}{+y:T}{T})"},
-    {9, 0, "(A[n])", "scan({#n}, {A}, fn ({x}: int, {y}: {:A}) -> {+x:i}{+y:A}({A}, {f}))"},
-    {6, 0, "[n2m]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[2m]})) "
+    {3, LOOP, "T", "fold({i} % 5, {T}, fn ({x}: int, {y}: {:T}) -> {+x:i}{+y:T}{T})"},
+    {9, LOOP, "(A[n])", "scan({#n}, {A}, fn ({x}: int, {y}: {:A}) -> {+x:i}{+y:A}({A}, {f}))"},
+    {6, LOOP, "[n2m]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[2m]})) "
                     "in ys"},
-    {3, 0, "[nm]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[m]})) in ys"},
+    {3, LOOP, "[nm]", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {[m]})) in ys"},
+
+    {2, LOOP, "([n][nm])", "let (_, ys) = scan({#n}, {A}, fn (_, {y}: {:A}) -> {+y:A}({A}, {(f[m])})) in ys"},
+    {2, LOOP, "([n][nm])", "build([{#n}], fn {x}: int -> {+x:i}{(f[m])})"},
+    {2, LOOP, "N", "fold({i} % 5, {N}, fn ({x}: int, {y}: {:N}) -> {+x:i}{+y:N}{y} + {N})"},
+    // These are too long to be unrolled, and long enough for vector loops.
+    {1, LONG, "f", "mean(build([70], fn k -> let {x} = 0.03 * float(k) in {+x:f}{f}))"},
+    {1, LONG, "f", "let w = uniform({i}, [70]) in mean(map({>ff}, w) * w)"},
+    {1, LONG, "f", "fold(20, {f}, fn (k, {y}: float) -> let {x} = k % 3 in {+x:i}{+y:f}tanh({f}))"},
+
+    // Loops that walk along tensors, which is what the optimiser proves bounds for and vectorises
+    {3, LOOP, "[n]", "let (p, q) = ({[n]}, {[n]}) in build([{#n}], fn k -> " READ("p[k]", "q[{#n} - 1 - k]") "{f})"},
+    {3, LOOP, "[nm]", "let (p, q) = ({[mn]}, {[m]}) in build([{#n}, {#m}], fn (k, j) -> " READ("p[j, k]", "q[j]") "{f})"},
+    {2, LOOP, "[nm]", "let p = {[nm]} in build([{#n}], fn k -> let {x} = p[k] in {+x:[m]}{[m]})"},
+    {2, LOOP, "T", "let p = {[n]} in fold({#n}, {T}, fn (k, {y}: {:T}) -> let {x} = p[k] in {+x:f}{+y:T}{T})"},
+    {2, LOOP, "[n]", "let p = {[n]} in let (_, ys) = scan({#n}, {f}, fn (k, s) -> " READ("p[k]", "s") "({f}, {f})) in ys"},
+    {2, LONG, "f", LONG_VECTOR "dot(build([39], fn k -> " READ("w[k + 1]", "w[k]") "{f}), uniform(2, [39])) / 9.0"},
+    {1, LONG, "f", LONG_VECTOR "mean(build([20], fn k -> " READ("w[2 * k]", "w[39 - k]") "{f}))"},
+    {1, LONG, "f", LONG_VECTOR "mean(build([38], fn k -> let {x} = w[k:k + 3] in {+x:[3]}{f}))"},
+    {1, LONG, "f", LONG_VECTOR "max(build([40], fn k -> " READ("w[k]", "w[0]") "{f} + 0.0137 * float(k)))"},
+    {2, LONG, "f", LONG_VECTOR "fold(40, {f}, fn (k, s) -> " READ("w[k]", "w[k / 2]") "s - 0.1 * {f})"},
+    {1, LONG, "f", LONG_VECTOR "fold(40, 0.0, fn (k, s) -> " READ("w[k]", "float(k % 3)") "if {b} then s + 0.1 * {f} else s)"},
+    {1, LONG, "f", LONG_VECTOR "let stop = {i} % 41 in fold(stop, 0.0, fn (k, s) -> " READ("w[k]", "w[stop - 1 - k]") "s + 0.1 * {f})"},
+    {1, LONG, "f", LONG_VECTOR "mean(fold(39, w, fn (k, t) -> " READ("t[k]", "t[k + 1]") "update(t, k + 1, sin({f}))))"},
+    {1, LONG | MAY_FAIL, "f", LONG_VECTOR "let by = {i} in mean(build([36], fn k -> " READ("w[k + by]", "log(float(k + by))") "{f}))"},
+    {2, LONG, "[n]", LONG_MATRIX "build([{#n}], fn j -> mean(build([20], fn k -> " READ("w[k, j]", "w[k, 0]") "{f})))"},
+    {2, LONG, "[n]", LONG_MATRIX "mean(build([20, {#n}], fn (k, j) -> " READ("w[k, j]", "transpose(w)[j][19 - k]") "{f}), 0)"},
+    {2, LONG, "[n]", LONG_MATRIX "fold(20, {[n]}, fn (k, s) -> let {x} = w[k] in {+x:[n]}s + 0.1 * {[n]})"},
+    {1, LONG, "f", LONG_MATRIX "mean(build([20], fn k -> fold(k, 0.0, fn (j, s) -> " READ("w[k, 0]", "w[j, {#n} - 1]") "s + 0.1 * {f})))"},
+
+    // Reductions and subscripts of a build, which the optimiser fuses, errors and all
+    {3, LOOP | INEXACT, "f", "sum(build([{#n}], fn {x}: int -> {+x:i}{f}))"},
+    {2, LOOP | INEXACT, "[m]", "sum(build([{#n}], fn {x}: int -> {+x:i}{[m]}), 0)"},
+    {2, LOOP | INEXACT, "f", "min(build([{#n}], fn {x}: int -> {+x:i}{f} + 0.0137 * float({x})))"},
+    {1, LOOP | INEXACT, "f", "logsumexp(build([{#n}], fn {x}: int -> {+x:i}{f}))"},
+    {2, LOOP, "f", "let at = abs({i} % {#n}) in build([{#n}], fn {x}: int -> {+x:i}{f})[at]"},
+    {1, LOOP | MAY_FAIL, "f", "let at = {i} in build([{#n}], fn {x}: int -> {+x:i}{f} / float({x} - at))[0]"},
+    {1, LOOP | MAY_FAIL, "[n]", "let (t, by) = ({[n]}, {i} % 3) in build([{#n}], fn k -> t[k + by]) + {[n]}"},
+    {1, LOOP | MAY_FAIL, "[n]", "let (p, q) = ({i}, {i}) in "
+                                "map(fn z -> sqrt(z + 1.5), build([{#n}], fn k -> float(q / (k - p))))"},
+    {1, LONG | MAY_FAIL, "f", "let (p, q) = ({i} * 9, {i} * 9) in "
+                                        "mean(build([70], fn k -> sqrt(float(abs(k - p)) - 0.5) / float(k - q)))"},
 
     // Operations that are here only to fail, or not, while their results go unused
     {1, MAY_FAIL, "T", "let _ = {i} / {i} in {T}"},
@@ -89,6 +165,7 @@ const Form forms[] = {
     {8, SENSITIVE, "b", "{f} >= {f}"},
     {10, SENSITIVE, "b", "{Q} == {Q}"},
     {10, SENSITIVE, "b", "{Q} != {Q}"},
+    {2, 0, "b", "isnan({f})"},
     {10, 0, "b", "{b} && {b}"},
     {10, 0, "b", "{b} || {b}"},
     {10, 0, "b", "!{b}"},
@@ -115,6 +192,7 @@ const Form forms[] = {
     {3, SENSITIVE, "N", "relu({N}) - step({N})"},
     {3, SENSITIVE, "N", "maximum({N}, minimum({N}, {f}))"},
     {4, 0, "f", "float({i})"},
+    {1, 0, "f", "minimum(pi * {f}, inf)"},
     {4, 0, "M", "{M} + {f}"},
     {4, 0, "M", "{f} - {M}"},
     {4, 0, "M", "{M} - {f}"},
@@ -137,6 +215,27 @@ const Form forms[] = {
     {3, INEXACT, "N", "sin({N})"},
     {3, INEXACT, "N", "cos({N})"},
     {2, INEXACT, "N", "erf({N})"},
+    {2, SENSITIVE | MAY_FAIL, "f", "log1p({f}) + asin({f}) - acos({f})"},
+    {1, SENSITIVE | MAY_FAIL, "f", "lgamma({f}) + tan({f})"},
+    {1, SENSITIVE, "f", "atan2({f}, {f}) + sinh({f}) - cosh({f}) + expm1({f})"},
+    {1, INEXACT, "N", "log1p(let d = {N} in d * d)"},
+    {1, INEXACT, "N", "expm1(sin({N}))"},
+    {1, INEXACT, "N", "softplus({N})"},
+    {1, INEXACT, "N", "tan(atan({N}) * 0.5)"},
+    {1, INEXACT, "N", "asin(0.9 * sin({N})) - acos(0.9 * cos({f}))"},
+    {1, INEXACT, "N", "sinh(tanh({N})) * cosh(sin({f}))"},
+    {1, INEXACT, "N", "lgamma(2.5 + sin({N}))"},
+    {1, INEXACT, "N", "atan2({N}, 1.5 + sin({N}))"},
+
+    // Linear algebra, on matrices that are far from singular
+    {2, INEXACT, "[n]", "solve(tanh({[nn]}) + 12.0 * eye({#n}), {[n]})"},
+    {1, INEXACT, "[nm]", "solve(tanh({[nn]}) + 12.0 * eye({#n}), {[nm]})"},
+    {1, INEXACT, "[nn]", "inverse(tanh({[nn]}) + 12.0 * eye({#n}))"},
+    {1, INEXACT, "f", "logdet(tanh({[nn]}) - 12.0 * eye({#n}))"},
+    {1, INEXACT, "[nn]", "cholesky(tanh({[nn]}) + 12.0 * eye({#n}))"},
+    {2, INEXACT, "([3][33])", "eigh(tanh({[33]}) + [[0.0, 0.0, 0.0], [0.0, 7.0, 0.0], [0.0, 0.0, 15.0]])"},
+    {1, 0, "[n]", "diagonal({[nn]})"},
+    {1, INEXACT, "f", "norm({M} + {~})"},
 
     // Products and reductions
     {14, INEXACT, "f", "dot({[k]}, {[k]})"},
@@ -162,6 +261,14 @@ const Form forms[] = {
     {1, INEXACT, "[n]", "min({[nk]} + normal({i}, [{#n}, {#k}]), 1)"},
     {2, INEXACT, "[nm]", "sum({[n2m]}, 1)"},
     {3, INEXACT, "M", "softmax({M})"},
+    {2, INEXACT, "[nm]", "dot({[nmk]}, {[k]})"},
+    {2, INEXACT, "[nkm]", "dot({[n2]}, {[2km]})"},
+    {2, INEXACT, "[n]", "cumsum({[n]})"},
+    {1, INEXACT, "[nm]", "cumsum({[nm]}, 0) - cumsum({[nm]}, 1)"},
+    {1, INEXACT, "[n]", "argmax({[kn]} + uniform({i}, [{#k}, {#n}]), 0)"},
+    {1, SENSITIVE, "[n]", "argmin({[nk]}, 1)"},
+    {1, INEXACT, "[n]", "sort({[n]} + uniform({i}, [{#n}]))"},
+    {2, SENSITIVE, "[n]", "sort({[n]}) + argsort({[n]})"},
 
     // Making and rearranging tensors
     {12, 0, "[2]", "[{f}, {f}]"},
@@ -179,17 +286,21 @@ const Form forms[] = {
     {1, 0, "M", "reshape(reshape({M}, [1, 1, 1, 1, 1, 1, 1, 'n]), {#M})"},
     {5, 0, "[3]", "concat({[1]}, {[2]})"},
     {5, 0, "[3m]", "concat({[2m]}, {[1m]})"},
+    {3, 0, "[n3]", "concat({[n1]}, {[n2]}, 1)"},
+    {3, 0, "[2n]", "let (p, q) = ({[n]}, {[n]}) in [p, q]"},
+    {3, 0, "[nkm]", "transpose({[mnk]}, [1, 2, 0])"},
+    {3, LOOP, "[nm]", "build([{#n}], fn {x}: int -> {+x:i}{[m]})"},
     {1, 0, "M", "zeros({#M})"},
     {1, 0, "M", "ones({#M})"},
     {1, 0, "M", "uniform({i}, {#M})"},
-    {3, 0, "M", "map({>ff}, {M})"},
+    {3, LOOP, "M", "map({>ff}, {M})"},
     {1, INEXACT, "M", "map(sin, {M})"},
     {1, INEXACT, "f", "let reduce = mean in reduce {[n]}"},
     {2, 0, "[n]", "let back = fn t: tensor<float>['n] -> "
                   "build([size(t, 0)], fn j -> t[size(t, 0) - 1 - j]) in back {[n]}"},
-    {4, 0, "[nkm]", "build([{#n}, {#k}, {#m}], fn ({x}: int, _, {y}: int) -> {+x:i}{+y:i}{f})"},
-    {4, 0, "[n]", "build([{#n}], fn {x}: int -> {+x:i}{f})"},
-    {4, 0, "[nm]", "build([{#n}, {#m}], fn ({x}: int, {y}: int) -> {+x:i}{+y:i}{f})"},
+    {4, LOOP, "[nkm]", "build([{#n}, {#k}, {#m}], fn ({x}: int, _, {y}: int) -> {+x:i}{+y:i}{f})"},
+    {4, LOOP, "[n]", "build([{#n}], fn {x}: int -> {+x:i}{f})"},
+    {4, LOOP, "[nm]", "build([{#n}, {#m}], fn ({x}: int, {y}: int) -> {+x:i}{+y:i}{f})"},
 
     // Subscripts. An index that goes through a call is checked only at run time.
     {5, 0, "f", "{[n]}[abs({i} % {#n})]"},
@@ -205,6 +316,26 @@ const Form forms[] = {
     {2, 0, "[22]", "{[33]}[1:, :2]"},
     {2, 0, "[nm]", "{[n2m]}[:, abs({i} % 2)]"},
     {1, MAY_FAIL, "[2]", "let at = (fn k: int -> k) {i} in {[4]}[at:at + 2]"},
+    {2, 0, "[n]", "take({[n]}, argsort(uniform({i}, [{#n}])))"},
+    {2, 0, "[2m]", "take({[nm]}, [float(abs({i} % {#n})), 0.0])"},
+    {1, MAY_FAIL, "[1]", "take({[n]}, [float({i})])"},
+
+    // Updates. The tensor often has other uses, before the update or after it.
+    {4, 0, "[n]", "update({[n]}, abs({i} % {#n}), {f})"},
+    {3, 0, "[nm]", "update({[nm]}, (abs({i} % {#n}), {#m} - 1), {f})"},
+    {3, 0, "[nm]", "update({[nm]}, abs({i} % {#n}), {[m]})"},
+    {1, MAY_FAIL, "[n]", "update({[n]}, (fn k: int -> k) {i}, {f})"},
+    {2, 0, "[n]", "let {x} = {[n]} in {+x:[n]}let changed = update({x}, 0, {f}) in changed * {[n]} + {x}"},
+    {2, 0, "[m]", "let t = {[nm]} in let row = t[0] in let changed = update(t, 0, {[m]}) in changed[0] - row"},
+    {3, LOOP, "[n]", "fold({i} % 7, {[n]}, fn ({x}: int, {y}: {:[n]}) -> {+x:i}{+y:[n]}"
+                     "update({y}, {x} % {#n}, {f}))"},
+    {2, LOOP, "[n]", "let t = {[n]} in t - fold({#n}, t, fn (k, {y}: {:[n]}) -> {+y:[n]}"
+                     "update({y}, k, {y}[{#n} - 1 - k] * t[k] + {f}))"},
+    {2, LOOP, "[nm]", "fold({#n}, {[nm]}, fn ({x}: int, {y}: {:[nm]}) -> {+x:i}{+y:[nm]}"
+                      "if {b} then update({y}, {x}, {[m]}) else {y})"},
+    {1, LOOP, "[nm]", "fold({#n}, {[nm]}, fn (k, t) -> fold({#m}, t, fn (j, {y}: {:[nm]}) -> {+y:[nm]}"
+                      "update({y}, (k, j), {y}[0, j] * 0.5 + {f})))"},
+    {1, 0, "[n]", "let t = {[n]} in try(let changed = update(t, 0, {f}) in let _ = 1 / ({i} % 2) in changed, t)"},
 
     // Derivatives
     {10, INEXACT, "D", "grad (fn {x}: {:D} -> {+x:D}{f}{-}) {D}"},
@@ -212,6 +343,12 @@ const Form forms[] = {
     {2, INEXACT, "f", "grad (grad {>ff}) {f}"},
     {3, INEXACT, "T", "let ({x}, {y}) = value_and_grad {>Df} {D} in\n{+x:f}{+y:D}{T}"},
     {20, INEXACT, ">DD", "grad {>Df}"},
+    {4, INEXACT, "D", "let (_, slope) = jvp {>ED} {E} {E} in slope"},
+    {6, INEXACT, "(DD)", "jvp (fn {x}: {:E} -> {+x:E}{D}{-}) {E} {E}"},
+    {2, INEXACT, "[nm]", "jacobian {>[m][n]} {[m]}"},
+    {1, INEXACT, "[n]", "jacobian {>f[n]} {f}"},
+    {3, INEXACT, "[nn]", "hessian {>[n]f} {[n]}"},
+    {2, STOPS, "D", "stop_gradient({D})"},
 };
 // clang-format on
 

@@ -19,6 +19,11 @@ typedef enum {
     // forms keep their jumps away from likely values with {~}.
     FORM_SENSITIVE = 1 << 1,
     FORM_MAY_FAIL = 1 << 2,
+    // It hides a slope from the derivative, so finite differences cannot check it.
+    FORM_STOPS_GRADIENT = 1 << 3,
+    FORM_LOOP = 1 << 4,
+    // A loop of tens of turns. None stands inside another, or programs would take too long.
+    FORM_LONG = 1 << 5,
 } FormTrait;
 
 typedef struct {

@@ -243,14 +243,19 @@ static bool form_fits(Generator *g, const Form *form, const Sort *sort, SortBind
     return sort_match(bindings, &pattern, sort);
 }
 
+static uint32_t weight_of(const Generator *g, const Form *form) {
+    enum { FAVOUR = 8 };
+    return form->weight * (form->traits & g->recipe.favoured ? FAVOUR : 1);
+}
+
 static const Form *choose_form(Generator *g, const Sort *sort, SortBindings *bindings) {
     uint32_t total = 0;
     for (size_t i = 0; i < form_count; i++)
-        total += forms[i].weight;
+        total += weight_of(g, &forms[i]);
     for (;;) {
         const Form *form = forms;
-        for (uint32_t draw = random_below(&g->random, total); draw >= form->weight; form++)
-            draw -= form->weight;
+        for (uint32_t draw = random_below(&g->random, total); draw >= weight_of(g, form); form++)
+            draw -= weight_of(g, form);
         if (form_fits(g, form, sort, bindings))
             return form;
     }
@@ -262,6 +267,8 @@ static void write_form(Generator *g, const Sort *sort, int size) {
     int holes = count_expression_holes(form->text);
     instance.hole_size = (size - 1) / (holes > 1 ? holes : 1);
     uint32_t depth = g->depth;
+    unsigned banned = g->recipe.banned;
+    g->recipe.banned |= form->traits & FORM_LONG;
     buffer_add_char(g->out, '(');
     for (const char *at = form->text; *at; at++) {
         if (*at == '{') {
@@ -273,6 +280,7 @@ static void write_form(Generator *g, const Sort *sort, int size) {
     }
     buffer_add_char(g->out, ')');
     g->depth = depth;
+    g->recipe.banned = banned;
 }
 
 // What it writes can stand as an argument. A size of 1 or less gives a leaf.

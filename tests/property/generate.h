@@ -8,9 +8,10 @@ typedef struct {
     uint64_t seed;
     // With the sorts as patterns (sort.h): one for each parameter, in a row, and the result's.
     const char *parameters, *result;
-    unsigned banned;  // the FormTrait bits of the forms to leave out
-    bool extremes;    // literals may be at the ends of their ranges
-    double deviation; // float literals are off by this fraction, and all else is unchanged
+    unsigned banned;   // the FormTrait bits of the forms to leave out
+    unsigned favoured; // and of those to choose more often
+    bool extremes;     // literals may be at the ends of their ranges
+    double deviation;  // float literals are off by this fraction, and all else is unchanged
 } Recipe;
 
 // Its owner calls generate_free.

@@ -134,8 +134,10 @@ Verdict property_compare_slopes(const Program *function, Coordinates coordinates
 }
 
 static Verdict check_function(uint64_t seed) {
-    Program function = program_generate(
-        (Recipe){seed, .parameters = "D", .result = "f", .banned = FORM_SENSITIVE | FORM_MAY_FAIL});
+    Program function =
+        program_generate((Recipe){seed, .parameters = "D", .result = "f",
+                                  .banned = FORM_SENSITIVE | FORM_MAY_FAIL | FORM_STOPS_GRADIENT,
+                                  .favoured = seed % 2 ? FORM_LOOP : 0});
     Verdict verdict = property_compare_slopes(&function, COORDINATES_SOME);
     generate_free(&function);
     return verdict;

@@ -1,8 +1,9 @@
-// property [COUNT [SEED]]: tries each property on COUNT programs, with seeds from SEED upwards.
-// So `property 1 SEED` repeats a failure.
+// property [COUNT [SEED [NAME]]]: tries each property, or the one with that name, on COUNT
+// programs, with seeds from SEED upwards. So `property 1 SEED NAME` repeats a failure.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/property/forms.h"
 #include "tests/property/property.h"
@@ -24,8 +25,8 @@ typedef struct {
 } Property;
 
 static const Property properties[] = {
-    {"exact", property_exact, "run-time errors"},
-    {"rounded", property_rounded, "run-time errors"},
+    {"exact", property_exact, "run-time errors"}, {"rounded", property_rounded, "run-time errors"},
+    {"taped", property_taped, "run-time errors"}, {"forward", property_forward, "run-time errors"},
     {"gradient", property_gradient, "all zeros"},
 };
 
@@ -85,13 +86,24 @@ static bool read_number(const char *text, uint64_t *number) {
     return end != text && !*end && text[0] != '-';
 }
 
+static const Property *property_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(properties); i++)
+        if (strcmp(properties[i].name, name) == 0)
+            return &properties[i];
+    return NULL;
+}
+
 int main(int argc, char **argv) {
     uint64_t count = DEFAULT_COUNT, seed = 1;
-    if (argc > 3 || (argc > 1 && !read_number(argv[1], &count)) ||
-        (argc > 2 && !read_number(argv[2], &seed)) || count == 0) {
-        fprintf(stderr, "usage: %s [COUNT [SEED]]\n", argv[0]);
+    const Property *only = NULL;
+    if (argc > 4 || (argc > 1 && !read_number(argv[1], &count)) ||
+        (argc > 2 && !read_number(argv[2], &seed)) ||
+        (argc > 3 && !(only = property_named(argv[3]))) || count == 0) {
+        fprintf(stderr, "usage: %s [COUNT [SEED [NAME]]]\n", argv[0]);
         return EXIT_FAILURE;
     }
+    if (only)
+        return holds(only, count, seed) ? EXIT_SUCCESS : EXIT_FAILURE;
     bool passed = property_derivatives_hold();
     passed &= forms_use_every_builtin();
     for (size_t i = 0; i < COUNT_OF(properties); i++)

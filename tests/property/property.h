@@ -16,6 +16,10 @@ typedef enum {
 Verdict property_exact(uint64_t seed);
 // The same but for rounding, in programs with sums and derivatives.
 Verdict property_rounded(uint64_t seed);
+// -O0 runs grad on the tape, and the optimiser compiles it. Both give the same, over many loops.
+Verdict property_taped(uint64_t seed);
+// At both levels, jvp agrees with grad wherever the slopes are finite.
+Verdict property_forward(uint64_t seed);
 // At both levels, grad agrees with finite differences of the function.
 Verdict property_gradient(uint64_t seed);
 

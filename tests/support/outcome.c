@@ -52,6 +52,7 @@ static void run(Outcome *outcome, Text bytecode, Text arguments, Interrupt *inte
     vm_destroy(vm);
     outcome->kind = kind_of(result.status);
     buffer_add(&outcome->bytecode, bytecode);
+    buffer_add(&outcome->output, buffer_text(&result.output));
     if (result.status == VM_OK) {
         Reader reader = reader_of(buffer_text(&result.value));
         display(outcome, &reader, bytecode, arguments);
@@ -126,6 +127,7 @@ void outcome_free(Outcome *outcome) {
     buffer_free(&outcome->notes);
     buffer_free(&outcome->type);
     buffer_free(&outcome->datum);
+    buffer_free(&outcome->output);
     buffer_free(&outcome->bytecode);
 }
 
@@ -143,6 +145,8 @@ void outcome_print(const char *label, const Outcome *outcome) {
         fprintf(stderr, " (at %u:%u-%u:%u)", outcome->location.start.line,
                 outcome->location.start.column, outcome->location.end.line,
                 outcome->location.end.column);
+    if (outcome->output.size)
+        fprintf(stderr, " (after printing %s)", buffer_text(&outcome->output).data);
     if (outcome->type.size)
         fprintf(stderr, " (type %s)", buffer_text(&outcome->type).data);
     fputc('\n', stderr);

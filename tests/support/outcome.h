@@ -14,10 +14,11 @@ typedef enum {
 // Its owner calls outcome_free.
 typedef struct {
     OutcomeKind kind;
-    Buffer text;  // the displayed value, or the first error's message
-    Buffer notes; // of that error, one to a line
-    Buffer type;  // empty if it is not known
-    Buffer datum; // the value
+    Buffer text;   // the displayed value, or the first error's message
+    Buffer notes;  // of that error, one to a line
+    Buffer type;   // empty if it is not known
+    Buffer datum;  // the value
+    Buffer output; // what it printed
     Buffer bytecode;
     Location location;
 } Outcome;
