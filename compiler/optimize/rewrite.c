@@ -6,7 +6,7 @@ enum {
     INLINE_FUEL = 20000,
     BASE_FUEL = 400000,
     FUEL_PER_NODE = 256, // three nested derivatives of a loop make about this much of each node
-    BYTES_PER_FUEL = 512,
+    BYTES_PER_FUEL = 256,
 };
 
 Nodes rewriter_images(Rewriter *r, Nodes nodes) {
