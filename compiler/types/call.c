@@ -330,7 +330,7 @@ static Pattern *add_parameter(Checker *checker, Expr *call) {
                          .id = checker->tree->binding_count++,
                          .kind = COMPILER_BINDING_PARAMETER};
     Expr *name = ARENA_NEW(checker->arena, Expr);
-    *name = (Expr){.kind = EXPR_NAME, .span = call->span, .name = {binding->name, binding}};
+    *name = (Expr){.kind = EXPR_NAME, .span = call->span, .name = {binding->name, binding, NULL}};
     LIST_PUSH(checker->arena, &call->builtin.operands, name);
     Pattern *pattern = ARENA_NEW(checker->arena, Pattern);
     *pattern = (Pattern){.kind = PATTERN_NAME, .span = call->span, .binding = binding};
