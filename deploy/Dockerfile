@@ -10,7 +10,7 @@ RUN apt-get update \
         make gcc g++ gfortran pkg-config libopenblas-serial-dev libmicrohttpd-dev libjansson-dev \
         libsqlite3-dev nettle-dev libseccomp-dev librandom123-dev libedit-dev libcsv-dev \
         liburiparser-dev \
-        llvm-dev zlib1g-dev nodejs npm ca-certificates busybox \
+        llvm-dev zlib1g-dev libzstd-dev nodejs npm ca-certificates busybox \
     && rm -rf /var/lib/apt/lists/*
 
 FROM tools AS build

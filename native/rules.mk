@@ -2,7 +2,7 @@
 # bagl-native alone. Without LLVM everything else is built, and every run is interpreted.
 
 LLVM_CONFIG ?= llvm-config
-LLVM_NEEDS = llvm-dev=command:$(LLVM_CONFIG) zlib1g-dev=header:zlib.h
+LLVM_NEEDS = llvm-dev=command:$(LLVM_CONFIG) zlib1g-dev=header:zlib.h libzstd-dev=header:zstd.h
 HAS_LLVM := $(shell test -e "$$($(LLVM_CONFIG) --includedir 2>/dev/null)/llvm-c/Core.h" && echo 1)
 RUN_NEEDS += $(LLVM_NEEDS)
 
