@@ -13,7 +13,7 @@ TOLERANCE = 1e-9
 TIMEOUT_SECONDS = 300
 SOURCES = Path(__file__).parent / "workloads"
 
-# Every side gets the kernels that OpenBLAS picks for this processor, on one thread.
+# Every side gets the kernels of OpenBLAS that Bagl uses by default, on one thread.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
 ENVIRONMENT["OPENBLAS_NUM_THREADS"] = "1"
@@ -62,6 +62,16 @@ def output_of(*command: Union[str, Path]) -> str:
 def interpreter(build: Path) -> list[str]:
     """The command that runs a program on the interpreter."""
     return [str(build / "baglc"), "--tier", "interpreter"]
+
+
+def share_kernels(build: Path) -> None:
+    """Where Bagl corrects OpenBLAS's choice of kernels, gives the peers the same ones."""
+    done = subprocess.run([build / "baglc", "-e", "let m = ones([99, 99]) in max(dot(m, m))"],
+                          env={**ENVIRONMENT, "OPENBLAS_VERBOSE": "2"}, capture_output=True,
+                          text=True)
+    first, *later = re.findall(r"^Core: (\w+)", done.stderr, re.MULTILINE) or [""]
+    if later and later[-1] != first:
+        ENVIRONMENT["OPENBLAS_CORETYPE"] = later[-1]
 
 
 def numbers_in(text: str) -> list[float]:

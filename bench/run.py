@@ -17,7 +17,7 @@ import numerics
 import programs
 import repl
 import service
-from harness import BenchError, Workload, medians
+from harness import BenchError, Workload, medians, share_kernels
 
 
 def machine() -> str:
@@ -95,6 +95,7 @@ def main() -> int:
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    share_kernels(options.build)
     with tempfile.TemporaryDirectory() as folder:
         build, scratch = options.build, Path(folder)
         known = {workload.name: workload for workload in (

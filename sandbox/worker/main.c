@@ -12,6 +12,7 @@
 #include "sandbox/worker/timer.h"
 #include "uir/uir.h"
 #include "value/datum.h"
+#include "vm/kernel/blas.h"
 
 // Freed tensors stay in the heap, so a loop does not fault the same pages in on every turn.
 enum { MMAP_THRESHOLD = 32 << 20, TRIM_THRESHOLD = 128 << 20 };
@@ -105,6 +106,7 @@ static int serve_one_request(void) {
 }
 
 int main(void) {
+    blas_switch_kernels();
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
     mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
     mallopt(M_TOP_PAD, HEAP_PADDING);

@@ -17,6 +17,7 @@ static bool map_buffer(void) {
     if (room == MAP_FAILED)
         return false;
     munmap(room, BUFFER_SIZE);
+    blas_switch_kernels();
     int order = 1, status;
     dpotrf_("U", &order, &(double){1}, &order, &status, 1);
     return true;

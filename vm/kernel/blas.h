@@ -22,6 +22,10 @@ void dsyevd_(const char *job, const char *triangle, const int *order, double *a,
 // buffer and touches many pages, so a program with only small jobs never calls it. Nor does a
 // process that has no room for the buffer. Every call to OpenBLAS must ask this first.
 bool blas_is_worthwhile(double multiplications);
+
+// Moves OpenBLAS to better kernels, if it has mistaken the processor. The first job does that too,
+// so only a process that is about to fork many others need call this.
+void blas_switch_kernels(void);
 #else
 #define HAS_BLAS 0
 #endif
