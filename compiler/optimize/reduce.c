@@ -157,7 +157,7 @@ static void finish(Builder *b, Node *reduction) {
             other =
                 BUILDER_APPLY(b, OP_TMUL, 0, reduction->span, other,
                               BUILDER_APPLY(b, OP_TO_FLOAT, 0, reduction->span, sizes.items[axis]));
-    reduction->op = reduction->op == OP_MEAN ? OP_TDIV : OP_TADD;
+    reduction->op = reduction->op == OP_MEAN ? OP_MQUOTIENT : OP_TADD; // neither can fail
     reduction->operands.items[1] = other;
     reduction->number = 0;
     reduction->is_safe = true;
