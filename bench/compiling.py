@@ -1,8 +1,10 @@
 """How long a large program takes to compile, and how the cost grows with its length."""
+import json
 from pathlib import Path
 from typing import Callable, Iterator
 
-from harness import Measure, Peer, Sample, Workload, budget, peak_memory, process
+from harness import (BenchError, Measure, Peer, Sample, Workload, budget, output_of, peak_memory,
+                     process)
 
 LINES, LINES_A_SECOND = 100_000, 200_000
 NESTED_LINES = 1_000
@@ -57,6 +59,44 @@ def nested(lines: int) -> str:
                     f"x{parts}\n"])
 
 
+# A model with a place for an annotation after each parameter of its helpers.
+MODEL = """\
+let square = fn x{vector} -> x * x in
+let layer = fn (w{matrix}, x{vector}) -> tanh(dot(w, x)) in
+let loss = fn (w{matrix}, x{vector}) -> sum(square (layer(w, x) - x)) in
+fn (w: tensor<float>[8, 8], x: tensor<float>[8]) ->
+  fold(100, w, fn (_, w) -> w - 0.1 * grad (fn w -> loss(w, x)) w)
+"""
+GENERIC = MODEL.format(vector="", matrix="")
+ANNOTATED = MODEL.format(vector=": tensor<float>[8]", matrix=": tensor<float>[8, 8]")
+IMPORTS = "".join(f'import "std/{name}"\n' for name in ("nn", "ode", "optimize", "stats"))
+IMPORT_MS = 2
+
+
+def language_workloads(build: Path, scratch: Path) -> Iterator[Workload]:
+    """What generic functions and the standard library cost."""
+    def baglc(source: str, flag: str) -> str:
+        (scratch / "language.bagl").write_text(source)
+        return output_of(build / "baglc", flag, scratch / "language.bagl")
+
+    def instructions(source: str) -> Measure:
+        def measure() -> Sample:
+            listing = baglc(source, "--dump-bytecode")
+            if listing != baglc(ANNOTATED, "--dump-bytecode"):
+                raise BenchError("the two programs have different instructions")
+            return Sample(sum(line.lstrip()[:1].isdigit() for line in listing.splitlines()), None)
+        return measure
+
+    def compile_ms(source: str) -> float:
+        return float(json.loads(baglc(source, "--json"))["usage"]["compile_ms"])
+
+    yield Workload("generic", "a gradient descent whose helpers are generic", instructions(GENERIC),
+                   [Peer("its annotated twin", instructions(ANNOTATED), 1.0)], "instructions")
+    yield Workload("import", "what importing all of `std/` adds to a compilation",
+                   lambda: Sample(compile_ms(IMPORTS + "1") - compile_ms("1"), None),
+                   [Peer(f"{IMPORT_MS} ms", budget(IMPORT_MS), 1.0)])
+
+
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     # The file is written when it is first measured, so a run of other workloads does not wait.
     def command(program: Program, lines: int) -> list[str]:
@@ -83,3 +123,4 @@ def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
                    [Peer("a tenth of the lines", duration(nested, NESTED_LINES // 10), 12.0)])
     yield Workload("nested_memory", "the peak memory of that", peak(nested, NESTED_LINES),
                    [Peer("a tenth of the lines", peak(nested, NESTED_LINES // 10), 12.0)], "MB")
+    yield from language_workloads(build, scratch)

@@ -28,13 +28,13 @@ typedef struct {
     Text name;
     const Signature *type;
     const char *shown_type; // as in a CompilerBinding, so with what a generic function requires
-    bool is_size;           // it names a constant size, so it may stand in a shape
-    int64_t size;
     // The entry's text, if the name is generic or imported, and otherwise empty. The VM then has no
     // value in its slot: each entry that uses the name compiles this text again.
     Text definition;
-    uint32_t lines_before; // of that entry
     Text origin;           // the host may set this; it is the `importer` of that entry's imports
+    uint32_t lines_before; // of the entry that `definition` is
+    bool is_size;          // it names a constant size, so it may stand in a shape
+    int64_t size;
 } CompilerGlobal;
 
 // Finds the latest global of a name among the first `count`. Returns false if there is none.

@@ -4,6 +4,7 @@
 
 #include "compiler/syntax/dump.h"
 #include "compiler/types/polynomial.h"
+#include "compiler/types/show.h"
 
 enum {
     MAX_LISTED_NODES = 1 << 20,

@@ -5,6 +5,7 @@
 // been copied, from the last `let` of a chain to the first, since a copy may ask for earlier
 // functions.
 #include "compiler/expand/expander.h"
+#include "compiler/types/rules.h"
 
 // A function with this many copies gets further ones only for new kinds and ranks, not new sizes.
 enum { MAX_SIZED_COPIES = 8 };

@@ -1,6 +1,7 @@
 // Spells out the forms that lowering does not know: operations on tuples, the total of a float, and
 // a size that `reshape` works out. An operand that is needed twice is first given a name.
 #include "compiler/expand/expander.h"
+#include "compiler/types/show.h"
 
 // A chain of `let`s that is being written.
 typedef struct {

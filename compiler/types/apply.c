@@ -1,7 +1,7 @@
 // Runs of pieces, such as `f v[0] (x)`: which brackets are subscripts, and what calls what.
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/parser.h"
-#include "compiler/types/checker.h"
+#include "compiler/types/show.h"
 
 // The pieces of a run that are still to be read.
 typedef struct {

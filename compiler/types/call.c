@@ -1,5 +1,5 @@
 // Calls of builtins.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 static Expr *operand_of(const Expr *call, uint32_t index) {
     return call->builtin.operands.items[index];

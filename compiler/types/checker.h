@@ -312,57 +312,6 @@ void generic_close(Checker *checker, Pattern *pattern, bool always);
 // The type of a name whose binding has a scheme.
 Type *generic_use(Checker *checker, Expr *name, const Binding *binding);
 
-// ---- rule.c: what rules are made of. Those that report an error set `failed`.
-
-Type *rule_operand(const Constraint *constraint, int index);
-Type *rule_result(Checker *checker, Constraint *constraint);
-bool rule_agree(Checker *checker, Constraint *constraint, Type *a, Type *b);
-bool rule_give(Checker *checker, Constraint *constraint, Type *result);
-// Reports `mismatch`, or an error of the rule's own, with the operands' types.
-Diagnostic *rule_mismatch(Checker *checker, Constraint *constraint);
-Diagnostic *rule_fail(Checker *checker, Constraint *constraint, const char *code,
-                      const char *format, ...) PRINTF_LIKE(4, 5);
-Wait rule_wait(Constraint *constraint, Wait wait, Type *open);
-// Waits for a variable that must become a tensor of at least this rank.
-Wait rule_wait_for_tensor(Checker *checker, Constraint *constraint, Type *open, uint32_t least);
-Wait rule_needs_tensor(Checker *checker, Constraint *constraint, Type *found);
-// A tensor made from the operands, which remembers a default that they came from.
-Type *rule_tensor(Checker *checker, const Constraint *constraint, Type *const *dimensions,
-                  uint32_t rank);
-// For a tensor that has `dropped` more axes than `part`, passes on what is known of either's
-// rank. False if the tensor is still a variable, or on an error.
-bool rule_relate_ranks(Checker *checker, Constraint *constraint, Type *tensor, Type *part,
-                       uint32_t dropped, uint32_t least);
-
-// False, after reporting it, if an operand can no longer become a tensor.
-bool rule_may_be_tensors(Checker *checker, Constraint *constraint);
-// Gives an operand its rank, if it has none. False if it is not then a tensor of that rank.
-bool rule_has_rank(Checker *checker, Constraint *constraint, int index, uint32_t rank);
-bool rule_has_axis(Checker *checker, Constraint *constraint, Type *tensor, uint32_t axis);
-// The dimension `a op b`. If that is too large it reports so, and gives the error type.
-Type *rule_combine_sizes(Checker *checker, Constraint *constraint, Operator op, Type *a, Type *b);
-// The tensor with the axes of `first` and then those of `second`, each a tensor or a float.
-Type *rule_join_axes(Checker *checker, Constraint *constraint, const Type *first,
-                     const Type *second);
-
-// ---- numbers.c, tuples.c, tensors.c, matrices.c, reshape.c and stack.c: the rules
-
-Rule rule_arithmetic, rule_number, rule_ordered, rule_real, rule_total;
-Rule rule_floats, rule_item, rule_print;
-Rule rule_any_tensor, rule_vectors, rule_reduce_axis, rule_along_axis, rule_size, rule_broadcast;
-Rule rule_permute, rule_concat, rule_update, rule_take;
-Rule rule_dot, rule_transpose, rule_square, rule_solve;
-Rule rule_reshape, rule_stack, rule_jacobian;
-
-// Requires every item of a tuple to be made of floats.
-void tuples_require_floats(Checker *checker, const Constraint *constraint, Type *tuple);
-// A tuple with the names of `model`, whose items are new variables.
-Type *tuples_like(Checker *checker, const Type *model);
-// rule_arithmetic, for operands of which at least one is a tuple.
-Wait tuples_arithmetic(Checker *checker, Constraint *constraint);
-// The place of a name among a tuple's items, or -1.
-int64_t tuples_find_label(Checker *checker, const Type *tuple, Text name);
-
 // ---- size.c: the ints that the compiler can follow, in checked expressions
 
 // Whether the expression's value is a number that is already known.
@@ -464,38 +413,3 @@ void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t
 bool report_default(Checker *checker, Diagnostic *error, Type *type, Type *wanted);
 void report_usage(Checker *checker, Diagnostic *error, Builtin builtin);
 void report_unbound(Checker *checker, const Expr *expr);
-
-// ---- names.c: what variables are called when they are shown
-
-// Keeps the letters that are made up from being this one, which the source uses.
-void names_reserve(Checker *checker, Text name);
-// Frees every name.
-void names_forget(Checker *checker);
-// Frees the names that were given only up to this offset in the source.
-void names_advance(Checker *checker, uint32_t position);
-// Names the variables. One that has no name yet keeps its new one up to the offset `until`.
-void names_give(Checker *checker, const Mention *mentions, uint32_t count, uint32_t until);
-// The name that a variable was last given, without its quote.
-Text names_of(const Type *variable);
-// Makes a variable ask for this name, unless it already asks for one.
-void names_suggest(Checker *checker, Type *variable, Text name);
-
-// ---- export.c, import.c and describe.c: types outside the checker
-
-enum { EXPORT_MAX_SHOWN = 200 };
-
-// How a type is to be written out.
-typedef struct {
-    uint32_t nodes; // `…` stands for what lies beyond this many, which is at most EXPORT_MAX_SHOWN
-    uint32_t until; // as for names_give
-    bool is_dimension;
-} ExportStyle;
-
-// With `…` also for what did not check.
-const char *export_text(Checker *checker, Type *type, ExportStyle style);
-// NULL if a part did not check, or if the type is too large for a Signature.
-const Signature *export_signature(Checker *checker, Type *type);
-// The generic type that a signature stands for.
-Type *import_signature(Checker *checker, const Signature *signature);
-// A binding's type, and for a generic one what it asks of its variables.
-const char *describe_binding(Checker *checker, const Binding *binding, ExportStyle style);

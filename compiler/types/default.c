@@ -1,5 +1,5 @@
 // What a constraint's types become when its level ends and nothing has settled them.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 enum { ORDER_BITS = 32, WAIT_BITS = 4, SENIORITY_BITS = 26 };
 

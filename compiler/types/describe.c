@@ -4,7 +4,8 @@
 //
 // It says what each variable of the type may be. How they depend on each other is left out, since
 // that can be as long as the function's body.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
+#include "compiler/types/show.h"
 
 enum { MAX_VARIABLES = 8, MAX_ITEMS = 6 };
 

@@ -10,6 +10,7 @@
 //
 // `2 * 'n = 'n` also waits. It does hold for empty tensors, but it is far likelier to be a mistake.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 typedef enum { EQUATION_HOLDS, EQUATION_FAILS, EQUATION_WAITS } Outcome;
 
@@ -21,18 +22,13 @@ static bool forces_zeros(const Polynomial *difference) {
     return true;
 }
 
-// The only variable, or NULL if there are several.
-static Type *only_variable(const Polynomial *difference) {
-    Type *variable = NULL;
-    for (const Term *term = difference->terms; term < difference->terms + difference->count;
-         term++) {
-        for (uint32_t i = 0; i < term->degree; i++) {
-            if (variable && term->factors[i] != variable)
-                return NULL;
-            variable = term->factors[i];
-        }
-    }
-    return variable;
+// Finds a variable of a polynomial that is not constant. Returns false if there are others too.
+static bool find_only_variable(const Polynomial *difference, Type **variable) {
+    uint32_t factors = 0;
+    for (uint32_t i = 0; i < difference->count; i++)
+        factors += difference->terms[i].degree;
+    *variable = difference->terms[difference->terms[0].degree == 0].factors[0];
+    return polynomial_count_factor(difference, *variable) == factors;
 }
 
 // Whether the terms that hold the variable all have one sign, so that there is at most one root.
@@ -79,11 +75,11 @@ static Outcome find_root(Checker *checker, const Polynomial *difference, Type *v
     return EQUATION_FAILS;
 }
 
-// Whether it is better to express `a` by the others than `b`: the user's own names should stay.
-static bool gives_way(const Type *a, const Type *b) {
-    if ((a->marks ^ b->marks) & TYPE_MARK_WRITTEN)
-        return b->marks & TYPE_MARK_WRITTEN;
-    return a->level != b->level ? a->level > b->level : a->birth > b->birth;
+// The larger this is, the better it is to express the variable by the others: the user's own names
+// should stay, and so should those that more of the program can see.
+static uint64_t readiness(const Type *variable) {
+    return (uint64_t) !(variable->marks & TYPE_MARK_WRITTEN) << 48 |
+           (uint64_t)variable->level << 32 | variable->birth;
 }
 
 // Whether the term is a variable that the polynomial has nowhere else, and that equals a
@@ -106,7 +102,7 @@ static Outcome isolate(Checker *checker, Polynomial *difference) {
     const Term *best = NULL;
     for (const Term *term = difference->terms; term < difference->terms + difference->count; term++)
         if (can_isolate(difference, term) &&
-            (!best || gives_way(term->factors[0], best->factors[0])))
+            (!best || readiness(term->factors[0]) > readiness(best->factors[0])))
             best = term;
     if (!best)
         return EQUATION_WAITS;
@@ -148,8 +144,8 @@ static Outcome solve(Checker *checker, Type *a, Type *b) {
         return EQUATION_FAILS;
     if (forces_zeros(&difference) && (!has_number || difference.count > 1))
         return EQUATION_WAITS;
-    Type *variable = only_variable(&difference);
-    if (variable && is_monotonic(&difference, &rises))
+    Type *variable;
+    if (find_only_variable(&difference, &variable) && is_monotonic(&difference, &rises))
         return find_root(checker, &difference, variable, rises);
     return isolate(checker, &difference);
 }

@@ -4,7 +4,7 @@
 // types are unified, the program takes its defaults, and each of those variables must then still be
 // a variable, apart from the others, of which the program asks nothing.
 #include "compiler/syntax/parser.h"
-#include "compiler/types/checker.h"
+#include "compiler/types/show.h"
 
 // Returns the first of the variables that the program has narrowed, or NULL.
 static const Annotation *find_narrowed(Checker *checker, const Annotation *type) {

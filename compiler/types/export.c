@@ -1,6 +1,7 @@
 // From the checker's graphs to the trees and text that leave it. A tree can be exponentially larger
 // than its graph, so each is cut off at a number of nodes, and at a depth.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/show.h"
 
 typedef struct {
     Checker *checker;

@@ -1,5 +1,6 @@
 // From a Signature to the checker's types, for the globals of earlier compilations.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/show.h"
 
 typedef struct {
     Checker *checker;

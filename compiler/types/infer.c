@@ -1,6 +1,7 @@
 // The types of expressions.
 #include "compiler/syntax/lexer.h"
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
+#include "compiler/types/show.h"
 
 Diagnostic *check_agree(Checker *checker, Span span, Type *a, Type *b) {
     Diagnostic *error = NULL;
@@ -125,20 +126,23 @@ static bool passes_function(const Expr *expr, Type *expected) {
     return false;
 }
 
+// After an error, the other items are checked only for their own sake.
+static void check_item_against(Checker *checker, Expr *item, Type *expected, uint32_t errors) {
+    if (item->kind == EXPR_FN && !is_bare_fn(item))
+        check_expr(checker, item);
+    check_against(checker, item, report_count(checker) == errors ? expected : checker->error);
+}
+
 // The functions come last, so that in `minimize(fn p -> …, start)` an error is found in the body
-// that does not fit `start`. After an error the other items are checked for their own sake.
+// that does not fit `start`.
 static Diagnostic *check_items_against(Checker *checker, Expr *tuple, Type *expected) {
     uint32_t errors = report_count(checker), count = expected->count;
-    for (uint32_t i = 0; i < 2 * count; i++) {
-        Expr *item = tuple->items.items[i % count];
-        Type *wanted =
-            report_count(checker) == errors ? expected->items[i % count] : checker->error;
-        if (is_bare_fn(item) != (i >= count))
-            continue;
-        if (item->kind == EXPR_FN && i < count)
-            check_expr(checker, item);
-        check_against(checker, item, wanted);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_bare_fn(tuple->items.items[i]))
+            check_item_against(checker, tuple->items.items[i], expected->items[i], errors);
+    for (uint32_t i = 0; i < count; i++)
+        if (is_bare_fn(tuple->items.items[i]))
+            check_item_against(checker, tuple->items.items[i], expected->items[i], errors);
     tuple->type =
         type_tuple(checker, expected->items, count, type_labels(checker, tuple->labels, count));
     return report_count(checker) > errors

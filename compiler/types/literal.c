@@ -1,5 +1,5 @@
 // Tensor literals. Their elements are floats, or else tensors of one shape, which are stacked.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 static void report_element(Checker *checker, const Expr *first, const Expr *element) {
     Diagnostic *error = report_mismatch(checker, element->span);

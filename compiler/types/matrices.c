@@ -1,5 +1,5 @@
 // The rules for products and linear algebra.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 static bool is_open(Type *type) {
     return type_is(type, TYPE_VARIABLE);

@@ -7,7 +7,7 @@
 // letter that the source does not use.
 #include <inttypes.h>
 
-#include "compiler/types/checker.h"
+#include "compiler/types/show.h"
 
 // After this many names are found to be held, the search jumps to ones that have never been tried.
 enum { MAX_PROBES = 32 };

@@ -1,5 +1,5 @@
 // The rules for what takes ints, floats, tensors or tuples of floats alike.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 static bool is_open(const Type *type) {
     return type->kind == TYPE_VARIABLE;

@@ -1,5 +1,6 @@
 // Annotations, patterns, and the definitions that generalise them.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/show.h"
 
 static Type *check_dimension(Checker *checker, Annotation *dimension) {
     return size_require(checker, dimension->span, check_annotation(checker, dimension));

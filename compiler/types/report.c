@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "compiler/syntax/lexer.h"
-#include "compiler/types/checker.h"
+#include "compiler/types/show.h"
 
 enum { MAX_QUOTED = 40, COST_REPORT = 32 };
 

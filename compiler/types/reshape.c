@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 // The product of a tensor's dimensions, leaving out one axis.
 static Type *count_elements(Checker *checker, Constraint *constraint, const Type *tensor,

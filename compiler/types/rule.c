@@ -1,5 +1,6 @@
 // The steps that typing rules are made of.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 Type *rule_operand(const Constraint *constraint, int index) {
     return type_resolve(constraint->operands[index]);

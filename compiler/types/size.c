@@ -3,6 +3,7 @@
 
 #include "compiler/syntax/lexer.h"
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 enum { MAX_QUOTED = 40, MAX_STAND_INS = 16 };
 

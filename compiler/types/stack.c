@@ -1,5 +1,5 @@
 // The rules that put one shape before another: a literal, `build`, `scan` and `jacobian`.
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 static bool is_call_of(const Constraint *constraint, Builtin builtin) {
     return constraint->expr->kind == EXPR_BUILTIN && constraint->expr->builtin.id == builtin;

@@ -3,6 +3,7 @@
 
 #include "compiler/syntax/lexer.h"
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 // A bound as `base + offset`. The base is empty if the whole bound is a constant.
 typedef struct {

@@ -1,5 +1,6 @@
 // The rules for the builtins whose types depend on shapes.
 #include "compiler/types/polynomial.h"
+#include "compiler/types/rules.h"
 
 static bool is_open(Type *type) {
     return type_is(type, TYPE_VARIABLE);

@@ -2,7 +2,8 @@
 //
 // A rule that meets a tuple hands each item to a new constraint, so that it never has to recurse.
 #include "compiler/syntax/habits.h"
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
+#include "compiler/types/show.h"
 
 enum { MAX_QUOTED = 40 };
 

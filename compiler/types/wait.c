@@ -16,7 +16,7 @@
 // a generic function, whose level is a floor that its constraints do not sink through.
 #include <stdlib.h>
 
-#include "compiler/types/checker.h"
+#include "compiler/types/rules.h"
 
 struct Watcher {
     Constraint *constraint;
@@ -265,7 +265,9 @@ void wait_spawn(Checker *checker, const Constraint *parent, Rule *rule, Type *a,
 
 // ---- The end of a level
 
-static void rank_waiting(Checker *checker) {
+// Takes out of the current level a constraint that is waiting in it, or returns NULL. On the way it
+// passes on those that have been pulled out to other levels.
+static Constraint *next_in_level(Checker *checker) {
     Constraint **first = &checker->waiting[checker->level];
     while (*first && context_spend(checker->context, COST_VISIT)) {
         Constraint *constraint = *first;
@@ -273,8 +275,14 @@ static void rank_waiting(Checker *checker) {
         if (constraint->wait != WAIT_NOTHING && constraint->level < checker->level)
             file_by_level(checker, constraint);
         else if (constraint->wait != WAIT_NOTHING)
-            heap_push(checker, constraint);
+            return constraint;
     }
+    return NULL;
+}
+
+static void rank_waiting(Checker *checker) {
+    for (Constraint *constraint; (constraint = next_in_level(checker));)
+        heap_push(checker, constraint);
 }
 
 void wait_end_level(Checker *checker) {
@@ -308,15 +316,8 @@ static int compare_order(const void *a, const void *b) {
 ConstraintList wait_take_level(Checker *checker) {
     ConstraintList taken = {0};
     wait_propagate(checker, (Span){0});
-    Constraint **first = &checker->waiting[checker->level];
-    while (*first && context_spend(checker->context, COST_RULE)) {
-        Constraint *constraint = *first;
-        *first = constraint->next_in_level;
-        if (constraint->wait != WAIT_NOTHING && constraint->level < checker->level)
-            file_by_level(checker, constraint);
-        else if (constraint->wait != WAIT_NOTHING)
-            LIST_PUSH(checker->arena, &taken, constraint);
-    }
+    for (Constraint *constraint; (constraint = next_in_level(checker));)
+        LIST_PUSH(checker->arena, &taken, constraint);
     if (taken.count)
         qsort(taken.items, taken.count, sizeof(Constraint *), compare_order);
     checker->level--;
