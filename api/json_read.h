@@ -11,7 +11,8 @@
 enum {
     JSON_MAX_DEPTH = 2048,
     JSON_MAX_SIZE = 1 << 30,
-    // Reading takes at most this many bytes for each byte of text, whatever the text is.
+    // Reading takes at most this many bytes for each byte of text, whatever the text is, and 32 KB
+    // more for brackets that are never closed.
     JSON_MEMORY_PER_BYTE = 10,
 };
 

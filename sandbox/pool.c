@@ -1,5 +1,14 @@
-// Between a submitter and its worker there is no other thread: pool_submit writes to the channel
-// itself. The pool's thread collects replies, keeps the deadlines, and has workers replaced.
+// The pool has a slot for each worker that may run, and as many again for spares, so that a worker
+// is ready when a run ends. A slot goes round like this:
+//
+//     vacant   the pool's thread sends the fork server one end of a new channel
+//     idle     a worker is forked and confined, and waits on that channel
+//     busy     pool_submit has written a request to it; the pool's thread collects the replies
+//     vacant   the run has ended, by its last reply, its deadline or its worker's death
+//
+// Between a submitter and its worker there is no other thread. Nothing waits for the fork server
+// either: a channel can be written to before its worker exists. So the pool pings the fork server
+// to learn that it is still at work, and does not blame a run for time in which nobody had read it.
 #include "sandbox/pool.h"
 
 #include <errno.h>

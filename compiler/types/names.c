@@ -111,7 +111,7 @@ void names_give(Checker *checker, const Mention *mentions, uint32_t count, uint3
         if (is_named(checker, mentions[i].variable) && !is_held(checker, name))
             name->until = until;
     }
-    for (int turn = 0; turn < 3; turn++) {
+    for (int turn = 0; count && turn < 3; turn++) {
         for (const Mention *mention = mentions; mention < mentions + count; mention++) {
             Type *variable = mention->variable;
             if (turn_of(variable) == turn && !is_named(checker, variable))

@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     json_t *theirs = json_loadb(text.data + bom, size - bom,
                                 JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
     REQUIRE(is_read == (cause.size == 0) &&
-            tree.size <= JSON_MEMORY_PER_BYTE * size + sizeof(Json));
+            tree.size <= JSON_MEMORY_PER_BYTE * size + JSON_MAX_DEPTH * sizeof(Json));
     if (is_read && theirs)
         require_same(&tree.root, theirs);
     else if (is_read)

@@ -5,7 +5,8 @@ import struct
 from harness import Case
 
 USES_FIT = 'import "lib/fit.bagl"\nfn n -> fit n'
-FILES = {"lib/fit.bagl": 'import "./util.bagl"\nimport "../top.bagl"\nlet fit = fn n -> over n + top',
+FILES = {"lib/fit.bagl": 'import "./util.bagl"\nimport "../top.bagl"\n'
+                         'let fit = fn n -> over n + top',
          "lib/util.bagl": "// Divides.\nlet over = fn n -> 12 / n",
          "top.bagl": "let top = 100"}
 NARROWS = "fn x: tensor<float>['n, 'd] -> x - broadcast(mean(x, 1), x, 0)"
@@ -94,9 +95,10 @@ class Programs(Case):
         self.assertEqual([binding["name"] for binding in reply["bindings"]], ["x", "n"])
 
     def test_format(self):
-        for source, formatted in ("1+true // no\r\n", "1 + true  // no\n"), ("let a=1", "let a = 1\n"):
+        for source, formatted in (("1+true // no\r\n", "1 + true  // no\n"),
+                                  ("let a=1", "let a = 1\n")):
             reply = self.daemon.send("/format", source)
             self.assertEqual((reply["status"], reply["source"]), ("ok", formatted))
         self.assert_failure(self.daemon.send("/format", "(1 +"), 200, "compile_error")
-        self.assert_failure(self.daemon.send("/format", {"source": "%a = add 1 1", "language": "uir"}),
+        self.assert_failure(self.daemon.send("/format?language=uir", "%a = add 1 1"),
                             400, "bad_request", "Only Bagl source")

@@ -59,8 +59,8 @@ class Protocol(Case):
             reply, _ = self.converse(f"POST {target} HTTP/1.1", ["Content-Length: 13"],
                                      b"fn n -> 6 * n")
             self.assertEqual(reply["value"], 42)
-        self.assertEqual(self.converse("GET http://healthz HTTP/1.1", [])[0].headers["Content-Type"],
-                         self.daemon.send("/").headers["Content-Type"])
+        page, _ = self.converse("GET http://healthz HTTP/1.1", [])
+        self.assertIn("text/html", page.headers["Content-Type"])
 
     def test_escapes_in_a_path(self):
         for target, code in (("/healthz%00zz", 404), ("%2fhealthz", 404), ("/%68ealthz", 200),

@@ -82,7 +82,7 @@ class Requests(Case):
         self.assert_bad("/run", "{source:1+2}", "shell removed the quotes")
 
     def test_floats_as_python_writes_them(self):
-        reply = self.daemon.run("fn v: tensor<float>[3] -> v", args=[[math.nan, math.inf, -math.inf]])
+        reply = self.daemon.run("fn v -> v", args=[[math.nan, math.inf, -math.inf]])
         self.assert_value(reply, ["nan", "inf", "-inf"])
         for name in "time_ms", "cpu_ms":
             self.assert_bad("/run", {"source": "1", name: math.nan}, "whole number")
