@@ -18,7 +18,7 @@ PLAYGROUND ?= $(shell test $(PLAYGROUND_MODULES) -nt playground/package-lock.jso
 
 PLAYGROUND_TOOL = cd playground && node_modules/.bin/
 # With the folders, so that a deleted file counts as a change.
-PLAYGROUND_INPUTS = $(PLAYGROUND_MODULES) docs/language.md compiler/types/builtins.def \
+PLAYGROUND_INPUTS = $(PLAYGROUND_MODULES) $(wildcard docs/*.md std/*.bagl) compiler/types/builtins.def \
     $(shell find examples uir/examples playground/src playground/tools playground/wasm)
 
 $(PLAYGROUND_MODULES): playground/package-lock.json
@@ -64,7 +64,7 @@ linters: lint-playground
 
 ifneq ($(SANITIZE),1)
 OPTIONAL_SUITES += test-playground
-NEEDS_test-playground = $(WASM_NEEDS) chromium=command:chromium
+NEEDS_test-playground = $(WASM_NEEDS) chromium=command:chromium firefox-esr=command:firefox-esr
 PROGRAMS_test-playground = wasm-site
 endif
 

@@ -2,21 +2,34 @@
 import { isInteger, parse } from "lossless-json";
 
 export type Language = "bagl" | "uir";
-export type Route = "run" | "check" | "simplify";
+export type Route = "run" | "check" | "simplify" | "format";
 
-export const DUMPS = ["ast", "types", "ir", "bytecode"] as const;
-export type Dump = (typeof DUMPS)[number];
+export type Dump = "ast" | "types" | "ir" | "bytecode";
+
+/** The assembly is a listing too, but only the service has it. */
+export type Listing = Dump | "native";
+
+/** A file of the user's data. programs/data.ts keeps its bytes under `id`. */
+export interface DataFile {
+  name: string;
+  id: string;
+}
+
+/** A file, or JSON. The JSON stays text, since JavaScript would turn `2.0` into `2`. */
+export type Argument = string | DataFile;
 
 export interface Program {
   language: Language;
   source: string;
-  /** A JSON array, or blank. It stays text, since JavaScript would turn `2.0` into `2`. */
-  args: string;
+  args: Argument[];
 }
 
+/** The sources of libraries, by the names that import them. */
+export type Libraries = Record<string, string>;
+
 export interface Request extends Program {
-  dump?: Dump[];
-  optimize?: boolean;
+  files?: Libraries;
+  dump?: Listing[];
 }
 
 export interface Position {
@@ -34,9 +47,12 @@ export interface Span {
 export interface Note {
   message: string;
   span?: Span;
+  /** The library that the span is in, unless it is in the program. */
+  filename?: string;
 }
 
 export interface Diagnostic extends Note {
+  severity: "error" | "warning";
   code: string;
   notes: Note[];
 }
@@ -48,12 +64,17 @@ export interface Binding {
   scope?: Span;
 }
 
+export interface Parameter {
+  name?: string;
+  type: string;
+}
+
 /** An int is a bigint only if a number cannot hold it. */
-export type Value = null | boolean | number | bigint | string | Value[];
+export type Value = null | boolean | number | bigint | string | Value[] | { [name: string]: Value };
 
 export interface Answer {
   ok: boolean;
-  /** One of the API's, or `unreachable`. */
+  /** One of the API's, or the page's own `unreachable` or `not_answering`. */
   status: string;
   /** Why the request was not served. */
   message?: string;
@@ -62,11 +83,15 @@ export interface Answer {
   display?: string;
   output?: string;
   diagnostics?: Diagnostic[];
+  warnings?: Diagnostic[];
   bindings?: Binding[];
-  dump?: Partial<Record<Dump, string>>;
+  parameters?: Parameter[];
+  /** The page's own: the source that was checked is a library. */
+  isLibrary?: boolean;
+  dump?: Partial<Record<Listing, string>>;
   hash?: string;
   cached?: boolean;
-  usage?: { compile_ms: number; run_ms: number; memory_bytes: number };
+  usage?: { compile_ms: number; run_ms: number; memory_bytes: number; tier?: string };
   source?: string;
   operations?: { before: number; after: number };
 }
@@ -94,27 +119,4 @@ function readNumber(digits: string): number | bigint {
 
 export function parseAnswer(json: string): Answer {
   return parse(json, null, readNumber) as Answer;
-}
-
-/** The refusal of `args` that are neither blank nor a JSON array. */
-export function refuseArgs(args: string): Answer | undefined {
-  let cause = "";
-  try {
-    if (args.trim() === "" || Array.isArray(JSON.parse(args.trim()))) return undefined;
-  } catch (error) {
-    cause = ` (${(error as Error).message})`;
-  }
-  const advice = "Write args as a JSON array with one entry for each argument: [2.0, [1, 2, 3]]";
-  return refusal("bad_request", advice + cause);
-}
-
-/** One line of JSON. The `args` must have passed refuseArgs. */
-export function requestBody({ language, source, args, dump }: Request): string {
-  const fields = JSON.stringify({
-    source,
-    language: language === "bagl" ? undefined : language,
-    dump,
-  });
-  const array = args.trim().replace(/[\t\r\n]/g, " ");
-  return array ? `${fields.slice(0, -1)},"args":${array}}` : fields;
 }

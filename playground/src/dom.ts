@@ -8,30 +8,23 @@ export function fill<E extends Element>(parent: E, ...children: Child[]): E {
   return parent;
 }
 
-function build<E extends Element>(made: E, attributes: Attributes, children: Child[]): E {
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  return fill(made, ...children);
-}
-
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
-  return build(document.createElement(tag), attributes, children);
-}
-
-export function svg(tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement {
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  return fill(made, ...children);
 }
 
 export function button(
   attributes: Attributes,
-  action: () => void,
+  action: () => unknown,
   ...children: Child[]
 ): HTMLButtonElement {
   const made = element("button", { type: "button", ...attributes }, ...children);
-  made.addEventListener("click", action);
+  made.addEventListener("click", () => void action());
   return made;
 }
 

@@ -4,6 +4,15 @@ import { byId } from "./dom";
 const TOAST_MS = 5000;
 let timer: number | undefined;
 
+/** A failure whose message is written for the user. */
+export class UserError extends Error {}
+
+/** Returns a UserError's message. Any other error is a fault of the page, and is thrown again. */
+export function explain(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  throw error;
+}
+
 /** For screen readers alone. */
 export function announce(text: string): void {
   byId("announcement").textContent = text;

@@ -1,55 +1,55 @@
-// What outlives a reload.
-import type { Language, Program } from "./api";
+// Strings that outlive a reload.
 
-/** A stored string. Where the browser refuses to store it, it lasts as long as the page. */
-class Setting {
-  private refused?: string;
+const PREFIX = "bagl.";
 
-  constructor(
-    private readonly area: "localStorage" | "sessionStorage",
-    private readonly key: string,
-  ) {}
+/** One of the browser's stores. What the browser refuses to keep lasts as long as the page. */
+class Store {
+  private readonly refused = new Map<string, string>();
 
-  read(): string | undefined {
+  constructor(private readonly area: "localStorage" | "sessionStorage") {}
+
+  read(key: string): string | undefined {
+    return this.refused.get(key) ?? this.attempt((area) => area.getItem(PREFIX + key)) ?? undefined;
+  }
+
+  /** Returns false if the value will not outlive the page. */
+  write(key: string, value: string): boolean {
+    this.refused.set(key, value);
+    this.attempt((area) => {
+      area.setItem(PREFIX + key, value);
+      this.refused.delete(key);
+    });
+    return !this.refused.has(key);
+  }
+
+  remove(key: string): void {
+    this.refused.delete(key);
+    this.attempt((area) => area.removeItem(PREFIX + key));
+  }
+
+  keys(): string[] {
+    const stored = (this.attempt((area) => Object.keys(area)) ?? [])
+      .filter((key) => key.startsWith(PREFIX))
+      .map((key) => key.slice(PREFIX.length));
+    return [...new Set([...stored, ...this.refused.keys()])];
+  }
+
+  // A store throws when it is full, and at any use when the user has blocked it.
+  private attempt<T>(use: (area: Storage) => T): T | undefined {
     try {
-      return this.refused ?? window[this.area].getItem(`bagl.${this.key}`) ?? undefined;
+      return use(window[this.area]);
     } catch {
       return undefined;
     }
   }
-
-  /** False if it will not outlive the page. */
-  write(value: string): boolean {
-    try {
-      window[this.area].setItem(`bagl.${this.key}`, value);
-      this.refused = undefined;
-    } catch {
-      this.refused = value;
-    }
-    return this.refused === undefined;
-  }
 }
 
-export const token = new Setting("sessionStorage", "token");
-export const theme = new Setting("localStorage", "theme");
+/** Shared by all tabs, and kept when the browser closes. */
+export const browserStore = new Store("localStorage");
+/** This tab's own, and kept until it closes. */
+export const tabStore = new Store("sessionStorage");
 
-const lastLanguage = new Setting("localStorage", "language");
-const args = new Setting("localStorage", "args");
-const sources: Record<Language, Setting> = {
-  bagl: new Setting("localStorage", "source.bagl"),
-  uir: new Setting("localStorage", "source.uir"),
-};
-
-/** Each language has a draft of its own. Without one named, it is the last that was saved. */
-export function loadDraft(named?: Language): Program | undefined {
-  const language = named ?? (lastLanguage.read() === "uir" ? "uir" : "bagl");
-  const source = sources[language].read();
-  if (source === undefined) return undefined;
-  return { language, source, args: language === "bagl" ? (args.read() ?? "") : "" };
-}
-
-export function saveDraft(program: Program): boolean {
-  lastLanguage.write(program.language);
-  const savedArgs = program.language !== "bagl" || args.write(program.args);
-  return sources[program.language].write(program.source) && savedArgs;
+/** Returns a key that no other tab will make. It starts with the time, which `parseInt` reads. */
+export function newId(): string {
+  return `${Date.now()}-${Math.random().toString(36).slice(2)}`;
 }

@@ -7,7 +7,8 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync, type BuildOptions } from "esbuild";
-import { builtins, gallery, projectPath, readText, referenceHtml } from "./content";
+import { builtins, gallery, projectPath, readText, standardLibrary } from "./content";
+import { manualHtml } from "./manual";
 
 /** Contents by name. */
 type Files = Map<string, string>;
@@ -49,13 +50,17 @@ function site(entry: string, policy: string): Files {
     files.set(name, contents);
     return name;
   };
-  const define = { GALLERY: JSON.stringify(gallery()), BUILTINS: JSON.stringify(builtins()) };
+  const define = {
+    GALLERY: JSON.stringify(gallery()),
+    BUILTINS: JSON.stringify(builtins()),
+    STANDARD_LIBRARY: JSON.stringify(standardLibrary()),
+  };
   const parts: Record<string, string> = {
     policy,
     script: add("playground", "js", bundle(entry, { define })),
     style: add("playground", "css", bundle("src/styles/page.css")),
     icon: add("icon", "svg", readText("playground/src/icon.svg")),
-    reference: referenceHtml(),
+    manual: manualHtml(),
   };
   const template = readText("playground/src/index.html");
   return files.set(
@@ -71,7 +76,7 @@ function write(folder: string, files: Files): void {
 }
 
 function buildForService(folder: string): void {
-  const files = site("src/online.ts", "");
+  const files = site("src/backends/online.ts", "");
   write(folder, files);
   const lines = Array.from(files, ([name, contents], index) => {
     const file = join(folder, name);
@@ -93,10 +98,10 @@ function buildForService(folder: string): void {
 
 function buildStatic(folder: string, module: string): void {
   const files = site(
-    "src/offline.ts",
+    "src/backends/offline.ts",
     `<meta http-equiv="Content-Security-Policy" content="${STATIC_POLICY}">`,
   );
-  files.set("worker.js", bundle("src/worker.ts"));
+  files.set("worker.js", bundle("src/backends/worker.ts"));
   files.set(
     "bagl.mjs",
     bundle("wasm/library.ts", { alias: { "bagl.wasm": module }, loader: { ".wasm": "binary" } }),

@@ -1,8 +1,9 @@
-// Reads the gallery, the reference and the builtins' names from their one source in the project.
-import { readdirSync, readFileSync } from "node:fs";
+// Reads the gallery, the builtins and the standard library from their one source in the project.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { Marked, Renderer, type Tokens } from "marked";
 import type { Program } from "../src/api";
+import { itemsOf } from "../src/lists";
+import { definitionsIn, type Definition } from "../src/programs/outline";
 
 export function projectPath(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -17,18 +18,25 @@ export function splitPrograms(text: string): string[] {
   return text.split(/^\/\/ ---[ \t]*\n/m);
 }
 
-/** Turns an `// args:` line, whose arguments must be literals, into JSON. */
-function programOf(text: string): Program {
+/** Returns a Bagl literal as JSON. Any other expression gives text that is not JSON. */
+function jsonOf(literal: string): string {
+  const items = itemsOf(literal.trim(), "(");
+  if (!items) return literal.trim();
+  const named = items.map((item) => /^(\w+) = (.*)/.exec(item));
+  if (!named.every((match) => match !== null)) return `[${items.map(jsonOf).join(", ")}]`;
+  return `{${named.map(([, name, value]) => `"${name}": ${jsonOf(value!)}`).join(", ")}}`;
+}
+
+/** Moves an `// args:` line into the boxes. One that holds more than literals stays a comment. */
+export function programOf(text: string): Program {
   const line = /^\/\/ args: (.*)\n?/m.exec(text);
-  if (!line) return { language: "bagl", source: text, args: "" };
-  const punctuation: Record<string, string> = { ";": ",", "(": "[", ")": "]" };
-  const args = `[${line[1]!.replace(/"(?:[^"\\]|\\.)*"|[;()]/g, (token) => punctuation[token] ?? token)}]`;
   try {
-    JSON.parse(args);
+    const args = line?.[1]!.match(/(?:"(?:[^"\\]|\\.)*"|[^;])+/g)!.map(jsonOf) ?? [];
+    args.forEach((argument) => void JSON.parse(argument));
+    return { language: "bagl", source: text.replace(line?.[0] ?? "", ""), args };
   } catch {
-    throw new Error(`The playground can only show args that are literals: ${line[0]}`);
+    return { language: "bagl", source: text, args: [] };
   }
-  return { language: "bagl", source: text.replace(line[0], ""), args };
 }
 
 /** An example opens with a comment: its title on one line, then a sentence about it. */
@@ -42,6 +50,7 @@ function exampleOf(file: string): Example {
   const withoutTests = text.replace(/^\/\/ (?:expect|expect about|type): .*\n?/gm, "");
   const program = programOf(withoutTests);
   return {
+    name: file.replace(/\.bagl$/, ""),
     title: title?.replace(/\.$/, "") || file,
     summary: summary.join(" ").replace(/(?:(?<=[.?!])|:) (?=[A-Z ]).*/, ""),
     program: { ...program, source: `${program.source.trimEnd()}\n` },
@@ -52,7 +61,12 @@ function exampleOf(file: string): Example {
 function uirExampleOf(file: string): Example {
   const source = readText(`uir/examples/${file}`);
   const summary = /^# (.*)/.exec(source)?.[1] ?? "";
-  return { title: file, summary, program: { language: "uir", source, args: "" } };
+  return {
+    name: file.replace(/\.uir$/, ""),
+    title: file,
+    summary,
+    program: { language: "uir", source, args: [] },
+  };
 }
 
 export function filesIn(folder: string, extension: string): string[] {
@@ -67,43 +81,32 @@ export function gallery(): Example[] {
   ];
 }
 
-export function builtins(): string[] {
-  const rows = readText("compiler/types/builtins.def").matchAll(/^BUILTIN\(\w+,\s*"(\w+)"/gm);
-  return Array.from(rows, (row) => row[1]!);
+/** A row's strings are its name, its operands, its type and its help. */
+export function builtins(): Definition[] {
+  const rows = readText("compiler/types/builtins.def")
+    .split(/^BUILTIN\(/m)
+    .slice(1);
+  return rows.map((row) => {
+    const literals = row.replace(/^\/\/.*/gm, "").match(/(?:"(?:[^"\\]|\\.)*"\s*)+/g)!;
+    const [name, operands, type, help] = literals.map(
+      (literal) => JSON.parse(literal.replace(/(?<!\\)"\s+"/g, "")) as string,
+    );
+    if (help === undefined) throw new Error(`builtins.def has a row of another form: ${row}`);
+    return {
+      name: name!,
+      signature: `${name}${operands}: ${type}`,
+      help: help.replaceAll("`", ""),
+    };
+  });
 }
 
-function escapeHtml(text: string): string {
-  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-function exampleHtml(text: string): string {
-  const { source, args } = programOf(text);
-  return `<div class="example" data-args="${escapeHtml(args)}"><pre>${escapeHtml(source.trim())}</pre></div>`;
-}
-
-/** A heading's id is the anchor that GitHub gives it, under a prefix that the page does not use. */
-export function referenceHtml(): string {
-  const renderer = {
-    heading(this: Renderer, { tokens, depth, text }: Tokens.Heading) {
-      const anchor = text
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-");
-      return `<h${depth} id="reference-${anchor}">${this.parser.parseInline(tokens)}</h${depth}>`;
-    },
-    // The other pages of docs/ are not here to link to.
-    link(this: Renderer, { href, tokens }: Tokens.Link) {
-      const label = this.parser.parseInline(tokens);
-      return href.startsWith("#")
-        ? `<a href="#reference-${escapeHtml(href.slice(1))}">${label}</a>`
-        : label;
-    },
-    table(this: Renderer, table: Tokens.Table) {
-      return `<div class="table">${Renderer.prototype.table.call(this, table)}</div>`;
-    },
-    code: ({ lang, text }: Tokens.Code) =>
-      lang === "bagl" && splitPrograms(text).map(exampleHtml).join(""),
-    html: ({ text }: Tokens.HTML | Tokens.Tag) => escapeHtml(text),
-  };
-  return new Marked({ renderer }).parse(readText("docs/language.md"), { async: false });
+/** A name that starts with `_` is a library's own business. */
+export function standardLibrary(): Record<string, Definition[]> {
+  const files = existsSync(projectPath("std")) ? filesIn("std", ".bagl") : [];
+  return Object.fromEntries(
+    files.map((file) => [
+      `std/${file.replace(/\.bagl$/, "")}`,
+      definitionsIn(readText(`std/${file}`)).filter(({ name }) => !name.startsWith("_")),
+    ]),
+  );
 }

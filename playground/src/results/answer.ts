@@ -1,128 +1,42 @@
-// An answer, for a person to read: its value, or what went wrong.
-import { hasAssertion, type Answer, type Diagnostic, type Note, type Span } from "../api";
+// An answer, for a person to read: what the program printed, its value, and what the run took.
+import { hasAssertion, type Answer } from "../api";
 import { button, element, type Child } from "../dom";
-import { token } from "../storage";
-import { formatBytes, formatMilliseconds } from "./format";
-import { clip, typeLabel, valueView } from "./value";
-
-export interface Actions {
-  select(span: Span): void;
-  retry(): void;
-}
-
-const HEADLINES: Record<string, string> = {
-  compile_error: "The program does not compile",
-  argument_error: "The args do not fit the program",
-  runtime_error: "The program failed while running",
-  assert_failed: "An assertion failed",
-  time_limit: "The program ran out of time",
-  memory_limit: "The program ran out of memory",
-  output_limit: "The result is too large to show",
-  bad_request: "The request cannot be run",
-  unauthorized: "This server needs an access token",
-  too_large: "The program is too large for this server",
-  rate_limited: "Too many requests: wait a moment",
-  busy: "The server is busy",
-  unreachable: "The server cannot be reached",
-  internal_error: "Bagl itself failed; your program is not at fault",
-};
-
-export function headline({ ok, status }: Answer): string {
-  return ok ? "Finished" : (HEADLINES[status] ?? "The request failed");
-}
-
-function noteView(
-  { message, span }: Note,
-  kind: string,
-  actions: Pick<Actions, "select">,
-): HTMLElement {
-  if (!span) return element("div", { class: kind }, message);
-  const place = element("span", { class: "place" }, `${span.start.line}:${span.start.column}`);
-  return button({ class: kind }, () => actions.select(span), place, " ", message);
-}
-
-export function diagnosticsView(
-  diagnostics: Diagnostic[],
-  actions: Pick<Actions, "select">,
-): HTMLElement {
-  const items = diagnostics.map((diagnostic) =>
-    element(
-      "li",
-      {},
-      noteView(diagnostic, "diagnostic", actions),
-      ...diagnostic.notes.map((note) => noteView(note, "note", actions)),
-    ),
-  );
-  return element("ul", { class: "diagnostics" }, ...items);
-}
-
-function tokenForm(actions: Actions): HTMLElement {
-  // A header can hold nothing but ASCII.
-  const input = element("input", {
-    type: "password",
-    autocomplete: "off",
-    required: "",
-    pattern: "\\s*[ -~]+\\s*",
-  });
-  const advice = token.read() ? "That token was not accepted. " : "";
-  const form = element(
-    "form",
-    { class: "token" },
-    element(
-      "p",
-      {},
-      `${advice}Whoever runs the server can give you one. It is kept until this tab closes.`,
-    ),
-    element("label", {}, "Token", input),
-    element("button", { class: "primary" }, "Use token"),
-  );
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    token.write(input.value.trim());
-    actions.retry();
-  });
-  return form;
-}
-
-export function failureView(answer: Answer, actions: Actions): HTMLElement {
-  const explanation =
-    answer.status === "unauthorized"
-      ? tokenForm(actions)
-      : answer.message && element("p", {}, answer.message);
-  return element(
-    "div",
-    { class: "failure" },
-    element("p", { class: "headline" }, headline(answer)),
-    explanation,
-    answer.diagnostics && diagnosticsView(answer.diagnostics, actions),
-  );
-}
+import type { Choices } from "./choices";
+import { failureView, type Actions } from "./failure";
+import { clip, formatBytes, formatMilliseconds } from "./format";
+import { resultDownloads, typeLabel, valueView } from "./value";
 
 function usageView({ usage, cached, status }: Answer): Child {
   if (!usage || status === "compile_error" || status === "argument_error") return undefined;
   const facts = [
-    `ran in ${formatMilliseconds(usage.run_ms)}`,
+    `ran in ${formatMilliseconds(usage.run_ms)}${usage.tier === "native" ? " as machine code" : ""}`,
     usage.memory_bytes > 0 && `${formatBytes(usage.memory_bytes)} of memory`,
     cached ? "cached" : `compiled in ${formatMilliseconds(usage.compile_ms)}`,
   ];
   return element("p", { class: "usage" }, facts.filter(Boolean).join(" · "));
 }
 
-function successView({ value = null, type = "", display }: Answer): Child[] {
-  if (Array.isArray(value)) return [valueView(value, type)];
+function printedView({ output }: Answer): Child {
+  if (!output) return undefined;
+  const text = element("pre", { class: "listing", tabindex: 0 }, clip(output));
+  return element("section", { class: "printed" }, element("b", {}, "Printed"), text);
+}
+
+function successView({ value = null, type = "", display }: Answer, choices: Choices): Child[] {
+  const part = { name: "result", value, type };
+  if (typeof value === "object" && value) return [valueView(part, choices), resultDownloads(part)];
   const isFunction = value === null && type.includes("->");
+  const hint = "The program is a function. Fill the boxes under it to call it.";
   return [
     element("pre", { class: "scalar" }, clip(display ?? "")),
-    isFunction &&
-      element("p", { class: "hint" }, "The program is a function. Give it args to call it."),
+    isFunction ? element("p", { class: "hint" }, hint) : resultDownloads(part),
   ];
 }
 
-export function answerView(answer: Answer, actions: Actions): Child[] {
-  const output = answer.output && element("pre", { class: "listing" }, clip(answer.output));
-  if (!answer.ok) return [failureView(answer, actions), output, usageView(answer)];
+export function answerView(answer: Answer, actions: Actions, choices: Choices): Child[] {
+  if (!answer.ok) return [failureView(answer, actions), printedView(answer), usageView(answer)];
   const facts = element("div", { class: "facts" }, typeLabel(answer.type ?? ""), usageView(answer));
-  return [facts, output, ...successView(answer)];
+  return [facts, printedView(answer), ...successView(answer, choices)];
 }
 
 export function assertionsView(answer: Answer, source: string): Child[] {
@@ -131,7 +45,7 @@ export function assertionsView(answer: Answer, source: string): Child[] {
   return [element("p", { class: "success" }, "Every assertion holds"), usageView(answer)];
 }
 
-export function simplifiedView({ source = "", operations }: Answer, use: () => void): Child[] {
+export function simplifiedView({ source = "", operations }: Answer, open: () => void): Child[] {
   const counts = operations
     ? `Operations: ${operations.before} before, ${operations.after} after`
     : "Simplified";
@@ -140,7 +54,7 @@ export function simplifiedView({ source = "", operations }: Answer, use: () => v
       "div",
       { class: "facts" },
       element("p", { class: "success" }, counts),
-      button({}, use, "Put in the editor"),
+      button({}, open, "Open as a new program"),
     ),
     element("pre", { class: "listing" }, clip(source)),
   ];

@@ -1,4 +1,11 @@
-// Numbers as text.
+// Numbers as text, and text of a length that a page can hold.
+
+const MAX_TEXT = 100_000;
+
+export function clip(text: string): string {
+  if (text.length <= MAX_TEXT) return text;
+  return `${text.slice(0, MAX_TEXT)}\n… and ${formatCount(text.length - MAX_TEXT)} more characters`;
+}
 
 /** As Bagl prints it: the fewest digits that read back, always with a point or an exponent. */
 export function formatFloat(value: number): string {

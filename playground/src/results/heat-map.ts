@@ -2,13 +2,13 @@
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
 import { element } from "../dom";
 import { formatCount, formatRange } from "./format";
-import { fractionOf, type Extent } from "./tensor";
+import { fractionOf, NOT_FINITE_COLOUR, type Extent } from "./tensor";
 
 /** Along each side. A larger matrix is drawn in blocks. */
 const MAX_CELLS = 320;
 const LEGEND_STEPS = 64;
-/** In neither scale. */
-const NOT_FINITE_COLOUR = "#ff00c8";
+/** In a PNG: the cells' longer side, the border around them, and the room for the legend. */
+const SHEET = { side: 2 * MAX_CELLS, border: 16, legend: 150 };
 
 interface Scale {
   low: number;
@@ -24,27 +24,35 @@ function scaleOf({ low, high }: Extent): Scale {
 }
 
 function paint(
+  canvas: HTMLCanvasElement,
   width: number,
   height: number,
   colourAt: (cell: number) => string,
 ): HTMLCanvasElement {
-  const canvas = element("canvas", { width, height });
-  const context = canvas.getContext("2d");
-  for (let cell = 0; context && cell < width * height; cell++) {
+  const context = Object.assign(canvas, { width, height }).getContext("2d")!;
+  for (let cell = 0; cell < width * height; cell++) {
     context.fillStyle = colourAt(cell);
     context.fillRect(cell % width, Math.floor(cell / width), 1, 1);
   }
   return canvas;
 }
 
-/** A block has the colour of its mean, which is not finite if any of its elements is not. */
-function drawCells(
-  elements: Float64Array,
-  rows: number,
-  columns: number,
-  scale: Scale,
-): HTMLCanvasElement {
-  const [width, height] = [Math.min(columns, MAX_CELLS), Math.min(rows, MAX_CELLS)];
+interface Matrix {
+  elements: Float64Array;
+  rows: number;
+  columns: number;
+  scale: Scale;
+}
+
+/**
+ * Draws at most one block to a pixel of the room that there is, since a browser that shrinks a
+ * canvas leaves rows out. A block has the colour of its mean, or pink if an element is not finite.
+ */
+function drawCells(canvas: HTMLCanvasElement, matrix: Matrix, room: [number, number]): void {
+  const { elements, rows, columns, scale } = matrix;
+  const width = Math.min(columns, MAX_CELLS, Math.floor(room[0]));
+  const height = Math.min(rows, MAX_CELLS, Math.floor(room[1]));
+  if (width * height === 0) return;
   const sums = new Float64Array(width * height);
   const counts = new Uint32Array(width * height);
   elements.forEach((value, index) => {
@@ -53,10 +61,37 @@ function drawCells(
     sums[cell]! += Number.isFinite(value) ? fractionOf(value, scale.low, scale.high) : NaN;
     counts[cell]!++;
   });
-  return paint(width, height, (cell) => {
+  paint(canvas, width, height, (cell) => {
     const mean = sums[cell]! / counts[cell]!;
     return Number.isNaN(mean) ? NOT_FINITE_COLOUR : scale.colour(mean);
   });
+}
+
+/** Cells are square, unless that would leave a sliver. */
+function aspectOf({ rows, columns }: Matrix): number {
+  return Math.min(5, Math.max(1 / 3, columns / rows));
+}
+
+/** Returns the cells, the legend and its two labels on one canvas, for a PNG. */
+function sheetOf(matrix: Matrix, legend: HTMLCanvasElement, range: string[]): HTMLCanvasElement {
+  const { side, border } = SHEET;
+  const aspect = aspectOf(matrix);
+  const [width, height] = aspect < 1 ? [side * aspect, side] : [side, side / aspect];
+  const cells = element("canvas");
+  drawCells(cells, matrix, [width, height]);
+  const sheet = element("canvas", {
+    width: Math.ceil(width) + SHEET.legend + 2 * border,
+    height: Math.ceil(height) + 2 * border,
+  });
+  const context = sheet.getContext("2d")!;
+  context.imageSmoothingEnabled = false;
+  context.translate(border, border);
+  context.drawImage(cells, 0, 0, width, height);
+  if (range.length > 0) context.drawImage(legend, width + border, 0, border, height);
+  context.font = "14px monospace";
+  context.fillStyle = getComputedStyle(document.body).color;
+  range.forEach((text, end) => context.fillText(text, width + 2.5 * border, end ? height : 11));
+  return sheet;
 }
 
 function labels(name: string, ...texts: string[]): HTMLElement {
@@ -69,11 +104,15 @@ export function heatMap(
   columns: number,
   extent: Extent,
   point: (index: number) => void,
-): HTMLElement {
+): { element: HTMLElement; sheet: () => HTMLCanvasElement } {
   const rows = elements.length / columns;
   const scale = scaleOf(extent);
-  const cells = drawCells(elements, rows, columns, scale);
-  cells.className = "cells";
+  const matrix = { elements, rows, columns, scale };
+  const cells = element("canvas", { class: "cells" });
+  new ResizeObserver(() => {
+    const { width, height } = cells.getBoundingClientRect();
+    drawCells(cells, matrix, [width, height]);
+  }).observe(cells);
   cells.addEventListener("pointermove", ({ offsetX, offsetY }) => {
     const along = (part: number, count: number): number =>
       Math.min(count - 1, Math.max(0, Math.floor(part * count)));
@@ -82,11 +121,11 @@ export function heatMap(
         along(offsetX / cells.clientWidth, columns),
     );
   });
-  const legend = paint(1, LEGEND_STEPS, (step) =>
+  const legend = paint(element("canvas", { class: "legend" }), 1, LEGEND_STEPS, (step) =>
     scale.colour(scale.low === scale.high ? 0.5 : 1 - step / (LEGEND_STEPS - 1)),
   );
-  legend.className = "legend";
   const hasScale = extent.notFinite < elements.length;
+  const range = hasScale ? formatRange(scale.low, scale.high, 4).reverse() : [];
   const ends = (count: number): string[] => [...new Set([0, count - 1])].map(formatCount);
   const map = element(
     "div",
@@ -94,11 +133,10 @@ export function heatMap(
     labels("rows", ...ends(rows)),
     cells,
     hasScale && legend,
-    hasScale && labels("range", ...formatRange(scale.low, scale.high, 4).reverse()),
+    labels("range", ...range),
     labels("columns", ...ends(columns)),
   );
-  // Cells are square, unless that would leave a sliver.
-  map.style.setProperty("--aspect", String(Math.min(5, Math.max(1 / 3, columns / rows))));
+  map.style.setProperty("--aspect", String(aspectOf(matrix)));
   map.style.setProperty("--rows", String(rows));
-  return map;
+  return { element: map, sheet: () => sheetOf(matrix, legend, range) };
 }

@@ -1,5 +1,6 @@
 // A tensor's numbers, and their range.
 import type { Value } from "../api";
+import { formatFloat } from "./format";
 
 export interface Tensor {
   shape: number[];
@@ -51,4 +52,14 @@ export function fractionOf(value: number, low: number, high: number): number {
   if (low === high) return 0.5;
   const scale = Number.isFinite(high - low) ? 1 : 0.5;
   return (value * scale - low * scale) / (high * scale - low * scale);
+}
+
+/** It is in none of the pictures' colour scales. */
+export const NOT_FINITE_COLOUR = "#ff00c8";
+
+/** Returns a matrix's rows as text, given its elements in row order. */
+export function rowsOf(elements: Float64Array, columns: number): string[][] {
+  return Array.from({ length: elements.length / columns }, (_, row) =>
+    Array.from(elements.subarray(row * columns, (row + 1) * columns), formatFloat),
+  );
 }

@@ -1,92 +1,136 @@
-// A value, drawn by its type. JSON alone cannot tell a tuple from a tensor, or 2.0 from 2.
-import { stringify } from "lossless-json";
-import type { Value } from "../api";
-import { button, element, fill } from "../dom";
-import { tensorView } from "./figure";
-import { formatCount, formatFloat } from "./format";
+// A value, drawn by its type.
+import { button, element, fill, type Child } from "../dom";
+import type { Choices } from "./choices";
+import { csvButton, downloadsView, npyButton } from "./downloads";
+import { FEW, tensorView } from "./figure";
+import { clip, formatCount } from "./format";
+import { columnsOf, isTensor, isVector, partsOf, scalarText, type Part } from "./parts";
+import { sharedPlot } from "./shared-plot";
 import { floatOf, tensorOf } from "./tensor";
 
 /** Tuples can have any number of parts, so more than this many are drawn only on request. */
 const PARTS_AT_ONCE = 48;
-const MAX_TEXT = 100_000;
+/** More vectors than this would make a tangle of one plot. */
+const MAX_SHARING = 12;
 
-/** The types of a tuple type's parts; none for another type. */
-export function partTypes(type: string): string[] {
-  if (!type.startsWith("(")) return [];
-  const parts = [];
-  let [depth, start] = [0, 1];
-  for (const { 0: mark, index } of type.matchAll(/[()[\],]/g)) {
-    if (mark === "(" || mark === "[") depth++;
-    else if (mark !== ",") depth--;
-    if (depth === 0 || (depth === 1 && mark === ",")) {
-      parts.push(type.slice(start, index).trim());
-      start = index + 1;
-    }
-    if (depth === 0) break;
-  }
-  return start === type.length ? parts : [];
-}
-
-export function clip(text: string): string {
-  if (text.length <= MAX_TEXT) return text;
-  return `${text.slice(0, MAX_TEXT)}\n… and ${formatCount(text.length - MAX_TEXT)} more characters`;
-}
-
-function scalarText(value: Value, type: string): string {
-  if (type === "float") return formatFloat(floatOf(value));
-  if (value === null) return type.includes("->") ? "<function>" : "()";
-  return clip(stringify(value) ?? "");
+/** How many more parts may be drawn, in this tuple and in those inside it. */
+interface Budget {
+  parts: number;
 }
 
 export function typeLabel(type: string): HTMLElement {
   return element("code", { class: "type" }, clip(type));
 }
 
-interface Budget {
-  parts: number;
-}
-
-/** A part like `("loss", 0.5)` is shown as its second item, with the first as its name. */
-function partView(value: Value, type: string, index: number, budget: Budget): HTMLElement {
-  const [first, second, ...others] = partTypes(type);
-  const named = first === "string" && second !== undefined && others.length === 0;
-  const [name, shown] = named ? (value as [string, Value]) : [String(index + 1), value];
-  const shownType = named ? second : type;
-  const heading = element(
+function headingView(name: string, type: string, control?: Child): HTMLElement {
+  return element(
     "div",
     { class: "part-name" },
     element("b", {}, clip(name)),
-    typeLabel(shownType),
+    typeLabel(type),
+    control,
   );
-  const width = Array.isArray(shown) ? "part wide" : "part";
-  return element("li", { class: width }, heading, valueView(shown, shownType, budget));
 }
 
-function partViews(values: Value[], types: string[], first: number, budget: Budget): HTMLElement[] {
+function partView(part: Part, choices: Choices, budget: Budget): HTMLElement {
+  const isWide = typeof part.value === "object" && part.value !== null;
+  return element(
+    "li",
+    { class: isWide ? "part wide" : "part" },
+    headingView(part.name, part.type),
+    valueView(part, choices.within(part.name), budget),
+  );
+}
+
+/** Puts named vectors of one length into one group, at the place of the first of them. */
+function groupsOf(parts: Part[]): Part[][] {
+  const groups: Part[][] = [];
+  const byLength = new Map<number, Part[]>();
+  for (const part of parts) {
+    const length = isVector(part) && !part.isNumbered ? part.value.length : 0;
+    const group = length > 1 ? byLength.get(length) : undefined;
+    if (group && group.length < MAX_SHARING && !group.some(({ name }) => name === part.name)) {
+      group.push(part);
+    } else {
+      groups.push([part]);
+      byLength.set(length, groups.at(-1)!);
+    }
+  }
+  return groups;
+}
+
+function groupView(group: Part[], outer: Choices, budget: Budget): HTMLElement {
+  if (group.length === 1) return partView(group[0]!, outer, budget);
+  const names = group.map(({ name }) => name).join(", ");
+  const choices = outer.within(names);
+  const columns = group
+    .filter(isVector)
+    .map(({ name, value }) => ({ name, values: tensorOf(value).elements }));
+  const body = element("div");
+  const isShared = choices.checkbox("One plot", columns[0]!.values.length > FEW, draw);
+  function draw(): void {
+    if (isShared.value()) fill(body, sharedPlot(columns, choices));
+    else
+      fill(
+        body,
+        element("ol", { class: "parts" }, ...group.map((part) => partView(part, outer, budget))),
+      );
+  }
+  draw();
+  return element(
+    "li",
+    { class: "part wide" },
+    headingView(names, group[0]!.type, isShared.element),
+    body,
+  );
+}
+
+function groupViews(groups: Part[][], choices: Choices, budget: Budget): HTMLElement[] {
   const views = [];
-  let next = first;
-  for (; next < values.length && budget.parts-- > 0; next++)
-    views.push(partView(values[next]!, types[next]!, next, budget));
-  if (next === values.length) return views;
-  const rest = element("li", { class: "wide" });
-  const more = (): void =>
-    rest.replaceWith(...partViews(values, types, next, { parts: PARTS_AT_ONCE }));
-  return [
-    ...views,
-    fill(rest, button({}, more, `Show more of the ${formatCount(values.length)} parts`)),
-  ];
+  for (const group of groups) {
+    if (budget.parts <= 0) break;
+    budget.parts -= group.length;
+    views.push(groupView(group, choices, budget));
+  }
+  const rest = groups.slice(views.length);
+  if (rest.length === 0) return views;
+  const offer = element("li", { class: "wide" });
+  const showMore = (): void => {
+    const more = groupViews(rest, choices, { parts: PARTS_AT_ONCE });
+    offer.replaceWith(...more);
+    // The button that had the focus is gone, so the first new part takes it.
+    more[0]!.tabIndex = -1;
+    more[0]!.focus();
+  };
+  const label = `Show more (${formatCount(rest.flat().length)} parts left)`;
+  return [...views, fill(offer, button({}, showMore, label))];
 }
 
 export function valueView(
-  value: Value,
-  type: string,
+  part: Part,
+  choices: Choices,
   budget: Budget = { parts: PARTS_AT_ONCE },
 ): HTMLElement {
-  if (Array.isArray(value)) {
-    const types = partTypes(type);
-    if (type.startsWith("tensor")) return tensorView(tensorOf(value));
-    if (types.length === value.length)
-      return element("ol", { class: "parts" }, ...partViews(value, types, 0, budget));
+  if (isTensor(part)) {
+    const name = part.isNumbered ? `part ${part.name}` : part.name;
+    return tensorView(name, tensorOf(part.value), choices);
   }
-  return element("pre", { class: "scalar" }, scalarText(value, type));
+  const parts = partsOf(part);
+  if (parts.length === 0) return element("pre", { class: "scalar" }, clip(scalarText(part)));
+  return element("ol", { class: "parts" }, ...groupViews(groupsOf(parts), choices, budget));
+}
+
+/** Offers a whole result that is not a tensor as one table. A tensor has its own buttons. */
+export function resultDownloads(result: Part): Child {
+  if (isTensor(result) || result.value === null) return undefined;
+  const rows = (): string[][] => {
+    const columns = columnsOf(result);
+    const length = columns.reduce((most, column) => Math.max(most, column.length), 0);
+    return Array.from({ length }, (_, row) => columns.map((column) => column[row] ?? ""));
+  };
+  const npy =
+    result.type === "float" &&
+    npyButton(result.name, () => ({ shape: [], elements: Float64Array.of(floatOf(result.value)) }));
+  const label = typeof result.value === "object" ? "All as CSV" : "CSV";
+  return downloadsView(csvButton(result.name, rows, label), npy);
 }
