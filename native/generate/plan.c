@@ -72,6 +72,12 @@ bool plan_is_inline(const Node *node) {
     }
 }
 
+bool plan_is_padding(const Node *node) {
+    return node->op == OP_SLICE_ADD && node->rank == 1 && ir_operand(node, 1)->rank == 1 &&
+           node->operands.count == 4 && ir_operand(node, 0)->op == OP_FILL &&
+           !ir_is_int(ir_operand(node, 3), SLICE_WHOLE_AXIS) && !plan_fits_registers(node);
+}
+
 static bool is_updated_within(const Node *node, int distance) {
     LIST_EACH (user, fact_of(node)->users) {
         if (ir_is_update(user->node) && user->operand == 0)
@@ -152,6 +158,8 @@ static Want want_of(const User *user) {
     const Node *node = user->node;
     if (node->op < OPCODE_COUNT && scalar_is_elementwise(node->op))
         return WANTS_ELEMENTS;
+    if (plan_is_padding(node))
+        return WANTS_VIEW;
     switch (node->op) {
     case OP_INDEX:
     case OP_SIZE:
@@ -196,7 +204,6 @@ static bool is_view(const Node *node) {
 
 static bool is_formula(const Node *node) {
     return node->op == OP_OUTER || node->op == OP_OUTER_TIMES || node->op == OP_RANGE ||
-           (node->op == OP_CONCAT && node->rank == 1) ||
            (node->op < OPCODE_COUNT && scalar_is_elementwise(node->op));
 }
 
@@ -227,6 +234,16 @@ static bool can_be_lazy_formula(const Node *node) {
             fact_of(user->node)->block != fact->block)
             return false;
     return fact->users.count > 0;
+}
+
+// A vector that is put together from views costs nothing to read, however many read it.
+static bool can_be_lazy_join(const Node *node) {
+    if (!(node->op == OP_CONCAT && node->rank == 1) && !plan_is_padding(node))
+        return false;
+    LIST_EACH (user, fact_of(node)->users)
+        if (want_of(user) != WANTS_ELEMENTS || fact_of(user->node)->block != fact_of(node)->block)
+            return false;
+    return true;
 }
 
 // Follows a formula's users to the one that computes it.
@@ -262,6 +279,8 @@ static void decide(Planner *p, const Node *node) {
         fact->is_lazy = can_be_lazy_view(node);
     else if (is_formula(node))
         fact->is_lazy = can_be_lazy_formula(node) && !(ir_has_effect(node) && passes_a_fence(node));
+    else
+        fact->is_lazy = can_be_lazy_join(node);
 }
 
 void plan_function(Arena *arena, Function *function, Nodes captures) {

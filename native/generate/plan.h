@@ -61,5 +61,8 @@ bool plan_fits_registers(const Node *node);
 // kernel of the VM.
 bool plan_is_inline(const Node *node);
 
+// Whether the node adds a vector into part of a FILL, as the derivative of a slice does.
+bool plan_is_padding(const Node *node);
+
 // Whether the value goes on to be changed in place, as a tensor that a loop accumulates into does.
 bool plan_is_updated(const Node *node);

@@ -274,12 +274,31 @@ static void update_slice(Generator *g, const Node *node) {
     bind_filled(g, node, view);
 }
 
+static Item *joined(Generator *g, const Item *x, const Item *y) {
+    if (term_is(x->sizes[0], 0) || term_is(y->sizes[0], 0))
+        return item_new(g, term_is(x->sizes[0], 0) ? *y : *x);
+    return item_new(g, (Item){FORM_JOINED, KIND_TENSOR, .rank = 1, .x = x, .y = y,
+                              .sizes = {write_plus(g->w, x->sizes[0], y->sizes[0])}});
+}
+
+// The result is three vectors end to end: the filling, the sum, and the filling again.
+static void pad(Generator *g) {
+    Writer *w = g->w;
+    const Item *fill = operand_item(g, 0), *middle = view_slice(g, fill, 2);
+    Item *before = item_new(g, *middle), *after = item_new(g, *middle);
+    before->sizes[0] = operand_term(g, 2, KIND_INT);
+    after->sizes[0] = write_binary(w, LLVMSub, fill->sizes[0], write_plus(w, before->sizes[0], middle->sizes[0]));
+    before->offset = after->offset = fill->offset;
+    middle = item_formula(g, OP_TADD, middle, operand_item(g, 1));
+    bind_tensor(g, joined(g, before, joined(g, middle, after)));
+}
+
 bool generate_subscript(Generator *g, Node *node) {
     switch (node->op) {
     case OP_INDEX: generate_index(g, node); return true;
     case OP_SLICE: generate_slice(g, node); return true;
     case OP_SLICE_ADD:
-    case OP_SLICE_SET: update_slice(g, node); return true;
+    case OP_SLICE_SET: plan_is_padding(node) ? pad(g) : update_slice(g, node); return true;
     case OP_INDEX_ADD:
     case OP_INDEX_SET:
         if (g->width)

@@ -34,6 +34,7 @@ static const char *const vectors[] = {
     "M[:, J]", "transpose(M)[J]", "concat([F], V[0:n - 1])", "concat(V[1:n], [F])", "softmax(V)",
     "build([n], fn $I -> if @I == 0 then F else V[@I - 1])", "build([n], fn $I -> V[n - 1 - @I])",
     "update(V, I, F)", "(if B then V else V)", "((fn $V: tensor<float>[#n] -> V * V); (V))", "cumsum(V * 0.1)",
+    "(grad (fn $V: tensor<float>[#n] -> sum(tanh(@V[1:n] * V[0:n - 1])) + sum(@V[0:n - 1] * V[1:n])); (V))",
     "fold(3, V, fn (_, $V) -> 0.5 * @V + V)", "fold(n, V, fn ($I, $V) -> update(@V, I, F))",
     "(let (_, out) = scan(n, F, fn ($I, $F) -> (0.5 * F, F)) in out)", "try(sqrt(V), V)",
     "mean(build([m], fn $J -> V), 0)", "(grad (fn $V: tensor<float>[#n] -> F + mean(V * @V)); (V))",
