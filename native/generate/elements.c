@@ -184,34 +184,36 @@ typedef struct {
     Term index[SHAPE_MAX_RANK];
 } Sweep;
 
+static void visit_at(Generator *g, Sweep *sweep, uint32_t axis, Term index, int64_t width) {
+    sweep->index[axis] = index;
+    sweep->visit(g, sweep->index, width > 1 ? (unsigned)width : 0, sweep->user);
+}
+
+// Returns the first index that the loop leaves out.
+static Term sweep_in_steps(Generator *g, Sweep *sweep, uint32_t axis, Term start, int64_t step) {
+    Count count = count_begin(g->w, start, sweep->shape->sizes[axis], step);
+    visit_at(g, sweep, axis, count.index, step);
+    return count_end(g->w, count);
+}
+
+// A row that could be in registers gets no loop, so that it can stay there.
 static void sweep_row(Generator *g, Sweep *sweep, uint32_t axis) {
     Writer *w = g->w;
-    Term size = sweep->shape->sizes[axis];
-    int64_t known, step = sweep->widest;
-    bool is_known = term_is_known(size, &known);
-    if (is_known && known <= step + step / 2 && known <= REGISTER_ELEMENTS)
-        step = known;
-    Term done = term_int(w, 0);
-    if (step > 1 && (!is_known || known >= step)) {
-        bool is_once = is_known && known < 2 * step;
-        Count count = is_once ? (Count){.index = done} : count_begin(w, done, size, step);
-        sweep->index[axis] = count.index;
-        sweep->visit(g, sweep->index, (unsigned)step, sweep->user);
-        if (!is_once)
-            count_end(w, count);
-        done = is_known ? term_int(w, known - known % step) : count.index;
-    }
-    int64_t left = !is_known || known <= 0 ? 0 : step > 1 ? known % step : known;
-    if (is_known && (step > 1 || left <= 1)) {
-        sweep->index[axis] = done;
-        if (left)
-            sweep->visit(g, sweep->index, left > 1 ? (unsigned)left : 0, sweep->user);
+    int64_t size, step = sweep->widest, done = 0;
+    if (!term_is_known(sweep->shape->sizes[axis], &size)) {
+        Term rest =
+            step > 1 ? sweep_in_steps(g, sweep, axis, term_int(w, 0), step) : term_int(w, 0);
+        sweep_in_steps(g, sweep, axis, rest, 1);
         return;
     }
-    Count rest = count_begin(w, done, size, 1);
-    sweep->index[axis] = rest.index;
-    sweep->visit(g, sweep->index, 0, sweep->user);
-    count_end(w, rest);
+    if (size > 0 && size <= step + step / 2 && size <= REGISTER_ELEMENTS)
+        step = size;
+    if (size >= 2 * step && (step == 1 || size > REGISTER_ELEMENTS)) {
+        sweep_in_steps(g, sweep, axis, term_int(w, 0), step);
+        done = size - size % step;
+    }
+    for (; done < size; done += step)
+        visit_at(g, sweep, axis, term_int(w, done), size - done < step ? size - done : step);
 }
 
 static void sweep_from(Generator *g, Sweep *sweep, uint32_t axis) {

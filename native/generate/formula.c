@@ -29,16 +29,18 @@ static const struct {
 };
 
 // The functions of bytecode/scalar.h that rows call. Most have a short `usual` form, which is right
-// unless `rare` holds. In `rare`, r stands for the usual value.
+// unless `rare` holds. In the last two, r stands for the usual value.
 static const struct {
     const char *name, *usual, *rare;
+    const char *careful; // the value in every case; or NULL to have the VM compute that
 } helpers[] = {
-    {"scalar_product", "x * y", "r != r"},
-    {"scalar_quotient", "x / y", "r != r"},
-    {"scalar_tanh_slope", "1 - y * y", "fabs(y) > " SPELL_VALUE(SCALAR_SATURATED)},
-    {"scalar_sigmoid_slope", "y * (1 - y)", "y > " SPELL_VALUE(SCALAR_SATURATED)},
-    {"scalar_roundoff", "(x - ((x + y) - ((x + y) - x))) + (y - ((x + y) - x))", "r != r"},
-    {"scalar_power_is_steep", "(x == 0) & (y < 1) & (y > floor(y))", NULL},
+    {"scalar_product", "x * y", "r != r", "(r != r) & ((x == 0) | (y == 0)) ? 0.0 : r"},
+    {"scalar_quotient", "x / y", "r != r", "(r != r) & (x == 0) ? 0.0 : r"},
+    {"scalar_tanh_slope", "1 - y * y", "fabs(y) > " SPELL_VALUE(SCALAR_SATURATED), NULL},
+    {"scalar_sigmoid_slope", "y * (1 - y)", "y > " SPELL_VALUE(SCALAR_SATURATED), NULL},
+    {"scalar_roundoff", "(x - ((x + y) - ((x + y) - x))) + (y - ((x + y) - x))", "r != r",
+     "r == r ? r : 0.0"},
+    {"scalar_power_is_steep", "(x == 0) & (y < 1) & (y > floor(y))", NULL, NULL},
 };
 
 typedef struct {
@@ -86,12 +88,36 @@ static Term call_library(Writer *w, const char *name, NativeImport scalar, Term 
     return all;
 }
 
+static Term evaluate(const Formula *helper, const char *text) {
+    Formula f = *helper;
+    f.rest = text;
+    return conditional(&f);
+}
+
+// One float that is finite and not 0 makes its product with a whole vector an ordinary one.
+static Term is_extraordinary(Writer *w, Term x) {
+    Term doubled =
+        write_binary(w, LLVMShl, write_cast(w, LLVMBitCast, x, w->integer), term_int(w, 1));
+    return write_compare(w, LLVMIntUGE, write_plus(w, doubled, term_int(w, -1)),
+                         term_int(w, (int64_t)((UINT64_C(0x7FF) << 53) - 1)));
+}
+
 static Term call_helper(Formula *f, size_t index, Term x, Term y) {
-    Formula inner = {.w = f->w, .rest = helpers[index].usual, .x = x, .y = y};
-    inner.r = conditional(&inner);
-    if ((inner.rest = helpers[index].rare))
-        f->rare = write_binary(f->w, LLVMOr, f->rare, conditional(&inner));
-    return inner.r;
+    Writer *w = f->w;
+    Formula inner = {.w = w, .x = x, .y = y};
+    inner.r = evaluate(&inner, helpers[index].usual);
+    if (!helpers[index].rare)
+        return inner.r;
+    bool is_scaling =
+        strcmp(helpers[index].name, "scalar_product") == 0 && !term_width(x) != !term_width(y);
+    Term rare = is_scaling ? is_extraordinary(w, term_width(x) ? y : x)
+                           : evaluate(&inner, helpers[index].rare);
+    if (!helpers[index].careful) {
+        f->rare = write_binary(w, LLVMOr, f->rare, rare);
+        return inner.r;
+    }
+    Detour detour = detour_begin(w, write_any(w, rare));
+    return detour_end(w, detour, inner.r, evaluate(&inner, helpers[index].careful));
 }
 
 // call: name "(" conditional ("," conditional)? ")"

@@ -234,8 +234,7 @@ static void write_all_turns(Generator *g, const Node *loop, const Outcome *outco
     if (known < 0 || known >= 2 * (int64_t)width) {
         Count count = count_begin(w, zero, turns, width);
         write_turns(g, loop, outcomes, count.index, width, NULL);
-        count_end(w, count);
-        done = count.index;
+        done = count_end(w, count);
     } else if (known >= width) {
         write_turns(g, loop, outcomes, zero, width, NULL);
     }

@@ -287,7 +287,8 @@ static void pad(Generator *g) {
     const Item *fill = operand_item(g, 0), *middle = view_slice(g, fill, 2);
     Item *before = item_new(g, *middle), *after = item_new(g, *middle);
     before->sizes[0] = operand_term(g, 2, KIND_INT);
-    after->sizes[0] = write_binary(w, LLVMSub, fill->sizes[0], write_plus(w, before->sizes[0], middle->sizes[0]));
+    after->sizes[0] =
+        write_binary(w, LLVMSub, fill->sizes[0], write_plus(w, before->sizes[0], middle->sizes[0]));
     before->offset = after->offset = fill->offset;
     middle = item_formula(g, OP_TADD, middle, operand_item(g, 1));
     bind_tensor(g, joined(g, before, joined(g, middle, after)));

@@ -19,8 +19,8 @@
 // nothing to do, and a run is waiting. These passes clean up, remove checks that ranges prove
 // needless, and move invariant work out of loops.
 static const char passes[] =
-    "always-inline,function(sroa,early-cse,simplifycfg," INSTCOMBINE ",loop-mssa(loop-rotate,licm),"
-    "correlated-propagation,loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn," INSTCOMBINE
+    "always-inline,function(sroa,early-cse,simplifycfg," INSTCOMBINE ",loop-mssa(licm),"
+    "correlated-propagation,loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>," INSTCOMBINE
     ",adce,simplifycfg),globaldce";
 
 LLVMTargetMachineRef target_create(void) {

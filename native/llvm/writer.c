@@ -1,7 +1,9 @@
 #include "native/llvm/writer.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+enum { MOST_UNROLLED_TURNS = 6 };
 enum { ELEMENT_ALIGNMENT = 8, SLOT_ALIGNMENT = 16, LIKELY_WEIGHT = 1 << 20, MAX_ARGUMENTS = 12 };
 
 void writer_open(Writer *w, LLVMModuleRef module) {
@@ -436,23 +438,52 @@ Term detour_end(Writer *w, Detour detour, Term usual, Term rare) {
     return join;
 }
 
+// The test stands at the foot of the loop, where LLVM wants it, and once more before the loop.
 Count count_begin(Writer *w, Term start, Term end, int64_t step) {
-    Term limit = write_plus(w, end, term_int(w, 1 - step));
-    Label before = writer_label(w);
-    Count count = {.step = step, .head = write_label(w), .after = write_label(w)};
-    write_jump(w, count.head);
+    Count count = {.start = start,
+                   .limit = write_plus(w, end, term_int(w, 1 - step)),
+                   .step = step,
+                   .before = writer_label(w),
+                   .head = write_label(w),
+                   .after = write_label(w)};
+    write_branch(w, write_compare(w, LLVMIntSLT, start, count.limit), count.head, count.after);
     writer_move(w, count.head);
     count.index = write_join_point(w, w->integer);
-    join_add(count.index, start, before);
-    write_skip_if(w, write_compare(w, LLVMIntSGE, count.index, limit), count.after);
+    join_add(count.index, start, count.before);
     return count;
 }
 
-void count_end(Writer *w, Count count) {
+static LLVMMetadataRef note_of(Writer *w, const char *text) {
+    LLVMMetadataRef string = LLVMMDStringInContext2(w->context, text, strlen(text));
+    return LLVMMDNodeInContext2(w->context, &string, 1);
+}
+
+// The note on a loop is a list whose first item is that list itself.
+static void forbid_unrolling(Writer *w, Term branch) {
+    static const char kind[] = "llvm.loop";
+    LLVMMetadataRef itself = LLVMTemporaryMDNode(w->context, NULL, 0);
+    LLVMMetadataRef note = LLVMMDNodeInContext2(
+        w->context, (LLVMMetadataRef[]){itself, note_of(w, "llvm.loop.unroll.disable")}, 2);
+    LLVMMetadataReplaceAllUsesWith(itself, note);
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(w->context, kind, (unsigned)strlen(kind)),
+                    LLVMMetadataAsValue(w->context, note));
+}
+
+// Unrolling pays where it turns a subscript of a few registers into a constant. Elsewhere it would
+// only make more to compile.
+Term count_end(Writer *w, Count count) {
     Term next = LLVMBuildNSWAdd(w->builder, count.index, term_int(w, count.step), "");
-    join_add(count.index, next, writer_label(w));
-    write_jump(w, count.head);
+    Label foot = writer_label(w);
+    join_add(count.index, next, foot);
+    write_branch(w, write_compare(w, LLVMIntSLT, next, count.limit), count.head, count.after);
+    int64_t limit;
+    if (count.step > 1 || !term_is_known(count.limit, &limit) || limit > MOST_UNROLLED_TURNS)
+        forbid_unrolling(w, LLVMGetBasicBlockTerminator(foot));
     writer_move(w, count.after);
+    Term reached = write_join_point(w, w->integer);
+    join_add(reached, count.start, count.before);
+    join_add(reached, next, foot);
+    return reached;
 }
 
 // ---- Functions

@@ -127,16 +127,16 @@ Detour detour_begin(Writer *w, Term condition);
 Term detour_end(Writer *w, Detour detour, Term usual, Term rare);
 
 // A loop whose index goes from `start` in steps of `step`, while a whole step fits below `end`.
-// What is written between count_begin and count_end is its body. After count_end,
-// `index` is the first index that was not visited.
+// What is written between count_begin and count_end is its body. count_end returns the
+// first index that was not visited.
 typedef struct {
-    Term index;
+    Term index, start, limit;
     int64_t step;
-    Label head, after;
+    Label before, head, after;
 } Count;
 
 Count count_begin(Writer *w, Term start, Term end, int64_t step);
-void count_end(Writer *w, Count count);
+Term count_end(Writer *w, Count count);
 
 // ---- Functions
 
