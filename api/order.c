@@ -6,6 +6,10 @@
 // A fork server gives each process twice this, and 256 MB for its program and its stack.
 enum { COMPILER_MEMORY = 32 << 20, FRONT_MEMORY = 128 << 20 };
 
+Tier order_tier(Tier asked, bool optimize) {
+    return asked == TIER_AUTO && !optimize ? TIER_INTERPRETER : asked;
+}
+
 bool order_is_possible(const Job *job) {
     const Request *request = &job->request;
     return request->language == LANGUAGE_BAGL && !request->is_bytecode && job->program.type &&

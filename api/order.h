@@ -25,6 +25,9 @@ typedef struct {
     Text forms; // see value/forms.h
 } Order;
 
+// The tier that a job is run in. Unoptimised code is what others are compared with, so `auto`
+// leaves it to the interpreter.
+Tier order_tier(Tier asked, bool optimize);
 // Whether machine code can be made for the job's program, which has compiled.
 bool order_is_possible(const Job *job);
 // The order borrows from the job, and has no forms yet.

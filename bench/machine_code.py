@@ -1,7 +1,7 @@
 """Machine code beside C, LuaJIT, JAX and the interpreter, and a chart of it.
 
-The C peers are in native/, with derivatives worked out by hand. A run of a problem calls its function
-or its derivative many times, at a point that moves a little each time, and prints one total.
+The C peers are in native/, with derivatives worked out by hand. A run of a problem calls its
+function or its derivative many times, at a point that moves a little, and prints one total.
 """
 import functools
 import json
@@ -23,14 +23,15 @@ C, JAX, FIRST_CALL = "C", "`jax.jit`", "JAX's first call"
 
 # Each scalar program has one number made larger, so that LuaJIT takes 0.3 s or more.
 SCALED = {"fib": ("32", "39"), "tak": ("27", "30"), "collatz": ("100000", "700000"),
-          "mandelbrot": ("200", "4000", "199", "3999"), "closures": ("40000", "100000", "39999", "99999"),
+          "mandelbrot": ("200", "4000", "199", "3999"),
+          "closures": ("40000", "100000", "39999", "99999"),
           "lorenz": ("3000000", "70000000"), "subscripts": ("200", "700")}
 
 
 def wave(shape: Sequence[int], pitch: float, height: float) -> str:
     """The source of the tensor that `wave` makes in native/peer.h."""
-    return (f"reshape(build([{math.prod(shape)}], fn i -> {float(height)} * sin({pitch} * float(i + 1))),"
-            f" {list(shape)})")
+    element = f"{float(height)} * sin({pitch} * float(i + 1))"
+    return f"reshape(build([{math.prod(shape)}], fn i -> {element}), {list(shape)})"
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ PROBLEMS = {
                        "squares (derivative (u * nudge))"),
     "nearest": Problem(200, {"x": wave([2000, 16], 0.37, 1), "centres": wave([50, 16], 0.73, 1),
                              "direction": wave([50, 16], 0.29, 1)},
-                       "f(x, centres * nudge)", "squares (derivative(x, centres * nudge, direction))"),
+                       "f(x, centres * nudge)",
+                       "squares (derivative(x, centres * nudge, direction))"),
 }
 
 
@@ -106,8 +108,10 @@ class Sides:
 
     def run_alone(self, tier: str, *arguments: object) -> Measure:
         """The run, without the process's start or any compiling."""
+        command = self.baglc(self.scratch, "--json", "--tier", tier, *arguments)
+
         def measure() -> Sample:
-            answer = json.loads(output_of(*self.baglc(self.scratch, "--json", "--tier", tier, *arguments)))
+            answer = json.loads(output_of(*command))
             return Sample(answer["usage"]["run_ms"], numbers_in(answer["display"]))
         return measure
 
@@ -138,11 +142,13 @@ class Sides:
 def run_jax(python: str, name: str, part: str, turns: int) -> list[float]:
     """JAX takes seconds to start, so it runs once, and repeats its timing within that process."""
     core = str(min(os.sched_getaffinity(0)))
-    return numbers_in(output_of("taskset", "-c", core, python, PEERS / "with_jax.py", name, part, str(turns)))
+    return numbers_in(output_of("taskset", "-c", core, python, PEERS / "with_jax.py",
+                                name, part, str(turns)))
 
 
 def scalar_groups(sides: Sides) -> Iterator[Group]:
-    files = {name: [sides.scaled(name, suffix) for suffix in (".bagl", ".c", ".lua")] for name in SCALED}
+    files = {name: [sides.scaled(name, suffix) for suffix in (".bagl", ".c", ".lua")]
+             for name in SCALED}
     yield Group("scalar programs, code cached", [
         Workload(f"native-{name}", f"`{name}`, code cached", sides.cached(bagl), [
             Peer("`gcc -O2`", sides.compiled(c)), Peer("`luajit`", process("luajit", lua), 1.0)])
@@ -161,7 +167,8 @@ def problem_groups(sides: Sides) -> Iterator[Group]:
         yield Group(title, [
             Workload(f"native-{name}-{part}", f"`{name}`" + ", derivative" * (part != "f"),
                      sides.cached(files[name, part], "--arg", problem.turns),
-                     [Peer(C, process(sides.build / "bench/native" / name, part, str(problem.turns))),
+                     [Peer(C, process(sides.build / "bench/native" / name,
+                                      part, str(problem.turns))),
                       *sides.with_jax(name, part, problem.turns)])
             for name, problem in PROBLEMS.items()], targets)
     yield Group("first answers of the derivatives, compiling included", [
@@ -172,17 +179,21 @@ def problem_groups(sides: Sides) -> Iterator[Group]:
 
 
 def other_groups(sides: Sides) -> Iterator[Group]:
-    saddle = sides.write("saddle.bagl", (SOURCES / "saddle.bagl").read_text() + "derivative [1.0, 1.0]")
+    saddle = sides.write("saddle.bagl",
+                         (SOURCES / "saddle.bagl").read_text() + "derivative [1.0, 1.0]")
     yield Group("whole programs", [
         Workload("native-saddle", "`saddle`", sides.run_alone("native", saddle),
                  [Peer("the interpreter", sides.run_alone("interpreter", saddle), 0.2)]),
-        *(Workload(f"native-{name}", f"`{name}`", sides.run_alone("native", SOURCES / f"{name}.bagl"),
+        *(Workload(f"native-{name}", f"`{name}`",
+                   sides.run_alone("native", SOURCES / f"{name}.bagl"),
                    sides.with_jax(name, "f", 1, 1.0))
           for name in ("descent", "chain", "network") if sides.has_jax)])
     # Machine code gains least on these, so its making shows most.
     yield Group("first runs under `auto`", [
-        Workload(f"auto-{name}", f"`{name}`, first run", sides.cold(SOURCES / f"{name}.bagl"),
-                 [Peer("the interpreter", process(*interpreter(sides.build), SOURCES / f"{name}.bagl"), 1.1)])
+        Workload(f"auto-{name}", f"`{name}`, first run",
+                 sides.cold(SOURCES / f"{name}.bagl"),
+                 [Peer("the interpreter",
+                       process(*interpreter(sides.build), SOURCES / f"{name}.bagl"), 1.1)])
         for name in ("descent", "network", "layers", "lorenz")])
 
 
@@ -198,23 +209,27 @@ def draw(path: Path, bars: Sequence[tuple[str, float]]) -> None:
 
     bottom = 44 + 20 * len(bars)
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{bottom + 26}" '
-             'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="#fff"/>',
+             'font-family="sans-serif" font-size="13">',
+             '<rect width="100%" height="100%" fill="#fff"/>',
              '<text x="400" y="22" text-anchor="middle" font-weight="bold">'
              "Bagl's time over that of hand-written C: less is better</text>"]
     for ratio in 0.25, 0.5, 1, 2, 4:
-        parts.append(f'<path d="M{x(ratio):.0f} 36V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>'
-                     f'<text x="{x(ratio):.0f}" y="{bottom + 16}" text-anchor="middle">{ratio:g}×</text>')
+        place, shade = round(x(ratio)), "#333" if ratio == 1 else "#ddd"
+        parts.append(f'<path d="M{place} 36V{bottom}" stroke="{shade}"/>'
+                     f'<text x="{place}" y="{bottom + 16}" text-anchor="middle">{ratio:g}×</text>')
     for row, (label, ratio) in enumerate(bars):
         y = 42 + 20 * row
         parts.append(f'<text x="170" y="{y + 11}" text-anchor="end">{label}</text>'
-                     f'<rect x="{min(400, x(ratio)):.1f}" y="{y}" width="{abs(x(ratio) - 400):.1f}" '
-                     f'height="14" fill="{"#2a7f62" if ratio <= 1 else "#c8682c"}"/>'
+                     f'<rect x="{min(400, x(ratio)):.1f}" y="{y}" height="14" '
+                     f'width="{abs(x(ratio) - 400):.1f}" '
+                     f'fill="{"#2a7f62" if ratio <= 1 else "#c8682c"}"/>'
                      f'<text x="{max(400, x(ratio)) + 6:.1f}" y="{y + 11}">{ratio:.2f}×</text>')
     path.write_text("\n".join([*parts, "</svg>\n"]))
 
 
 def report(chosen: Sequence[Group], measure: Callable[[Workload], Optional[dict[str, float]]],
-           print_mean: Callable[[str, str, Optional[float], float], None], chart: Optional[Path]) -> None:
+           print_mean: Callable[[str, str, Optional[float], float], None],
+           chart: Optional[Path]) -> None:
     """`measure` prints a workload's rows, and returns its ratios unless it failed."""
     bars = []
     for group in chosen:

@@ -88,7 +88,8 @@ def print_native(groups: Sequence[machine_code.Group], rounds: int) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="workloads, or `native` for that tier (default: all)")
+    parser.add_argument("names", nargs="*",
+                        help="workloads, or `native` for that tier (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="where the programs are")
     parser.add_argument("--blas", type=Path, required=True, help="the OpenBLAS that Bagl uses")
     parser.add_argument("--rounds", type=int, default=7, help="timed runs of each side")

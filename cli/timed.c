@@ -147,9 +147,9 @@ bool timed_run(TimedRun *run, const Options *options, CodeSource *source, Text b
                Text arguments) {
     *run = (TimedRun){0};
     // The wait for machine code counts as compiling, so it comes before the timers.
-    Work work = {bytecode, arguments,
-                 options->tier == TIER_NATIVE ? code_for(source, arguments) : NULL,
-                 options->tier == TIER_AUTO && source->type ? source : NULL};
+    Work work = {
+        bytecode, arguments, options->tier == TIER_NATIVE ? code_for(source, arguments) : NULL,
+        order_tier(options->tier, options->optimize) == TIER_AUTO && source->type ? source : NULL};
     if (!options->time_ms && !options->cpu_ms)
         return run_here(run, options, work);
     signals_handle(SIGCHLD, SIG_DFL); // if it were ignored, the child's status would be lost

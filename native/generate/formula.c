@@ -240,7 +240,20 @@ static Opcode plainest_form(Opcode op, Term x, Term y) {
     return op == OP_MQUOTIENT && is_ordinary_constant(y) ? OP_TDIV : op;
 }
 
+// This is the row's own formula, arranged so that the processor's instruction does the usual case.
+static Term extreme(Writer *w, Opcode op, Term x, Term y) {
+    Term wins = write_compare_reals(w, op == OP_MMAXIMUM ? LLVMRealOGT : LLVMRealOLT, x, y);
+    Term usual = write_select(w, wins, x, y), is_nan = write_compare_reals(w, LLVMRealUNO, x, x);
+    if (term_width(usual) || LLVMIsConstant(is_nan))
+        return write_select(w, is_nan, x, usual);
+    // The addition keeps LLVM from turning the branch back into a choice, which would be slower.
+    Detour detour = detour_begin(w, is_nan);
+    return detour_end(w, detour, usual, write_binary(w, LLVMFAdd, x, x));
+}
+
 Term formula_value(Writer *w, Opcode op, Term x, Term y) {
+    if (op == OP_MMAXIMUM || op == OP_MMINIMUM)
+        return extreme(w, op, x, y);
     op = plainest_form(op, x, y);
     Formula f = {.w = w, .rest = rows[op].value, .x = x, .y = y, .rare = term_bool(w, false)};
     Term value = conditional(&f);

@@ -29,8 +29,10 @@ typedef struct {
     int64_t stacked_rows;
     bool is_costly; // the body divides, calls the math library or loops
     bool has_loop, has_chain, has_accumulator;
+    bool has_gather; // it reads elements that are not adjacent
     // Whether an inner loop is long and could run in lanes by itself, and whether one could not.
     bool has_wide_loop, has_narrow_loop;
+    bool has_gathering_loop; // one that could would gather
 } Trial;
 
 static bool is_inside(const Trial *t, const Node *node) {
@@ -91,6 +93,8 @@ static bool try_instruction(Trial *t, const Node *node) {
     case OP_INDEX: {
         const Node *tensor = ir_operand(node, 0);
         Nodes indices = ir_range(node->operands, 1, node->operands.count);
+        t->has_gather |= spread_of(t, ir_last(indices)) == SPREAD_ANY ||
+                         widest_spread(t, ir_range(indices, 0, indices.count - 1)) != SPREAD_SAME;
         return !is_inside(t, tensor) ||
                (is_inner_stack(tensor) && widest_spread(t, indices) == SPREAD_SAME);
     }
@@ -166,18 +170,20 @@ static bool try_region(Trial *t, const Node *node) {
 
 static bool try_loop(Trial *t, const Node *loop);
 
-static bool could_run_in_lanes(const Trial *t, const Node *loop) {
+static void weigh_inner_loop(Trial *t, const Node *loop) {
     const Node *turns = ir_operand(loop, 0);
     Trial inner = {.loop = loop, .lanes = t->lanes};
-    return (turns->op != OP_PUSH_INT || turns->integer >= t->lanes) && try_loop(&inner, loop) &&
-           !inner.has_chain;
+    bool is_wide = (turns->op != OP_PUSH_INT || turns->integer >= t->lanes) &&
+                   try_loop(&inner, loop) && !inner.has_chain;
+    *(is_wide ? &t->has_wide_loop : &t->has_narrow_loop) = true;
+    t->has_gathering_loop |= is_wide && inner.has_gather;
 }
 
 static bool try_inner_loop(Trial *t, const Node *loop) {
     const Region *region = loop->region;
     if (spread_of(t, ir_operand(loop, 0)) != SPREAD_SAME)
         return false;
-    *(could_run_in_lanes(t, loop) ? &t->has_wide_loop : &t->has_narrow_loop) = true;
+    weigh_inner_loop(t, loop);
     t->has_loop = t->is_costly = true;
     Versions at_entry = t->versions;
     fact_of(region->parameters.items[0])->spread = SPREAD_SAME;
@@ -265,9 +271,10 @@ static bool try_loop(Trial *t, const Node *loop) {
         }
     }
     Versions at_turn = t->versions;
-    // Inner loops read memory better than the outer one, which is chosen only if one of them must
-    // wait.
-    return try_block(t, region->body, &at_turn) && (t->has_narrow_loop || !t->has_wide_loop);
+    // An inner loop is the better choice, unless one must keep its order or would read memory
+    // worse.
+    return try_block(t, region->body, &at_turn) &&
+           (!t->has_wide_loop || t->has_narrow_loop || (t->has_gathering_loop && !t->has_gather));
 }
 
 unsigned lanes_choose_width(const Node *loop, unsigned lanes) {

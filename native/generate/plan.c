@@ -67,6 +67,10 @@ bool plan_is_inline(const Node *node) {
     case OP_MAX:
     case OP_MIN:
         return x->rank && (is_along_rows || is_known_within(ir_known_count(x), MAX_INLINE_COLUMNS));
+    case OP_NORM:
+    case OP_ARGMAX:
+    case OP_ARGMIN: return plan_fits_registers(x);
+    case OP_LOGSUMEXP:
     case OP_SOFTMAX: return x->rank == 1 && plan_fits_registers(x);
     default: return false;
     }

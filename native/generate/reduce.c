@@ -212,27 +212,12 @@ static void generate_product(Generator *g, const Node *node) {
     reduce(g, r);
 }
 
-// The shift is the maximum, or 0 if that is infinite.
-static void generate_softmax(Generator *g, const Node *node) {
-    Writer *w = g->w;
-    Term x = pass_value(g, ir_operand(node, 0), ir_operand(node, 0), NULL);
-    Term shift = fold_lanes(g, OP_MMAXIMUM, x, 0);
-    Term is_infinite = write_compare_reals(w, LLVMRealOEQ, formula_value(w, OP_MABS, shift, shift),
-                                           term_real(w, __builtin_inf()));
-    x = write_binary(w, LLVMFSub, x, write_select(w, is_infinite, term_real(w, 0), shift));
-    x = formula_value(w, OP_MEXP, x, x);
-    x = write_binary(w, LLVMFDiv, x, fold_lanes(g, OP_TADD, x, 0));
-    bind(node, item_of_lanes(g, ir_operand(node, 0), x));
-}
-
 bool generate_reduction(Generator *g, Node *node) {
     if (!node->operands.count || !plan_is_inline(node))
         return false;
     if (node->op == OP_DOT || node->op == OP_DOT_TIMES)
         generate_product(g, node);
-    else if (node->op == OP_SOFTMAX)
-        generate_softmax(g, node);
-    else
+    else if (!generate_small_reduction(g, node))
         generate_total(g, node);
     return true;
 }

@@ -218,6 +218,12 @@ Term write_any(Writer *w, Term mask) {
     return LLVMBuildIsNotNull(w->builder, LLVMBuildBitCast(w->builder, mask, bits, ""), "");
 }
 
+Term write_first_lane(Writer *w, Term mask) {
+    LLVMTypeRef type = LLVMIntTypeInContext(w->context, term_width(mask));
+    Term bits = write_cast(w, LLVMZExt, LLVMBuildBitCast(w->builder, mask, type, ""), w->integer);
+    return call_intrinsic(w, "llvm.cttz", &w->integer, 1, (Term[]){bits, term_bool(w, true)}, 2);
+}
+
 // ---- Memory
 
 // Before version 15, LLVM wants a pointer to name the type that it points at.

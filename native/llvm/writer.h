@@ -78,6 +78,8 @@ Term write_part(Writer *w, Term x, unsigned start, unsigned width);
 Term write_join(Writer *w, Term x, Term y);
 // Whether any lane is true.
 Term write_any(Writer *w, Term mask);
+// The number of the first lane that is true, of which there must be one.
+Term write_first_lane(Writer *w, Term mask);
 
 // ---- Memory
 

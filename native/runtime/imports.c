@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "native/runtime/context.h"
+#include "vm/kernel/kernel.h"
 #include "vm/marshal.h"
 #include "vm/operate.h"
 #include "vm/tensor/tensor.h"

@@ -107,7 +107,8 @@ static bool wants_listing(const Task *task) {
 static TierNeed find_need(Task *task, Tiers *tiers) {
     const Job *job = &task->job;
     TaskTier *tier = &task->tier;
-    bool is_run = job->stage == STAGE_RUN && job->request.tier != TIER_INTERPRETER;
+    bool is_run = job->stage == STAGE_RUN &&
+                  order_tier(job->request.tier, job->request.optimize) != TIER_INTERPRETER;
     if (!is_run && !wants_listing(task))
         return TIER_NEEDS_NOTHING;
     update_key(task);
@@ -188,7 +189,7 @@ static void keep_to_one_form(Task *task) {
 }
 
 bool tier_equip_run(Task *task, Tiers *tiers) {
-    Tier wanted = task->job.request.tier;
+    Tier wanted = order_tier(task->job.request.tier, task->job.request.optimize);
     if (wanted == TIER_INTERPRETER || !task->tier.has_key)
         return false;
     if (wanted == TIER_NATIVE && task->run.case_count > 1)

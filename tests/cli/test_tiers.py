@@ -28,6 +28,10 @@ class Tiers(BaglcCase):
         self.assertEqual(self.answer("-e", WAVES, "--arg", LONG), (float(LONG), "native"))
         self.assertEqual(len(list(self.entries.iterdir())), 1)
 
+    def test_an_unoptimised_run_stays_interpreted(self):
+        self.assertEqual(self.answer("-O0", "-e", WAVES, "--arg", "1000"), (1000.0, "interpreter"))
+        self.assertFalse(self.entries.exists())
+
     def test_the_flag_chooses(self):
         for tier in "interpreter", "native":
             self.assertEqual(self.answer("square.bagl", "--tier", tier), (144, tier))

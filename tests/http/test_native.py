@@ -15,7 +15,8 @@ WAVES = """fn turns -> floor(fold(turns, 0.0, fn (i, total) ->
 LONG = 400_000
 # A compilation of some seconds, which leaves time to get in its way.
 SLOW_TO_COMPILE = "fn v: tensor<float>[100] -> " + "".join(
-    f"let v = v * mean(tanh(v + {n}.5)) + sin(v) * max(v) in " for n in range(400)) + "if sum(v) == 0.5 then 0 else 100"
+    f"let v = v * mean(tanh(v + {n}.5)) + sin(v) * max(v) in " for n in range(400)
+) + "if sum(v) == 0.5 then 0 else 100"
 
 
 def tier_of(answer):
@@ -48,9 +49,11 @@ class Native(Case):
 
     def test_code_is_for_one_shape_and_one_set_of_libraries(self):
         daemon = self.start()
-        reply = daemon.run(SQUARES, cases=[[[1, 2]], [[3, 4]], ["misfit"], [[1, 2, 3]]], tier="native")
+        reply = daemon.run(SQUARES, cases=[[[1, 2]], [[3, 4]], ["misfit"], [[1, 2, 3]]],
+                           tier="native")
         self.assertEqual([(case.get("value"), tier_of(case)) for case in reply["results"]],
-                         [(5.0, "native"), (25.0, "native"), (None, "interpreter"), (14.0, "native")])
+                         [(5.0, "native"), (25.0, "native"), (None, "interpreter"),
+                          (14.0, "native")])
         self.assertEqual(daemon.metrics()["native_compilations_total"], 2)
         self.assertEqual(tier_of(daemon.run(SQUARES, args=[[1, 2, 3, 4]])), "interpreter")
 
@@ -63,11 +66,11 @@ class Native(Case):
 
     def test_limits_hold(self):
         daemon = self.start()
-        for source, status in [(SPIN, "time_limit"),
-                               ("letrec f = fn n -> 1 + f (n + 1) in f 0", "memory_limit"),
-                               ("letrec f = fn v: tensor<float>[9999] -> f (v * 0.5) + v in f (ones([9999]))", "memory_limit")]:
-            reply = daemon.run(source, tier="native", time_ms=300 if source == SPIN else 5000, memory_mb=16)
-            self.assertEqual(reply["status"], status, source)
+        self.assertEqual(daemon.run(SPIN, tier="native", time_ms=300)["status"], "time_limit")
+        for source in ("letrec f = fn n -> 1 + f (n + 1) in f 0",
+                       "letrec f = fn v: tensor<float>[999] -> f (v * 0.5) + v in f (ones([999]))"):
+            reply = daemon.run(source, tier="native", memory_mb=16)
+            self.assertEqual(reply["status"], "memory_limit", source)
         self.assertEqual(daemon.metrics()["worker_failures_total"], 0)
 
     def test_deep_recursion_that_fits_is_native(self):
@@ -94,7 +97,8 @@ class Native(Case):
             self.assertIn("bagl_entry:", reply["dump"]["native"])
         bytecode = daemon.send("/compile", "1 + 1").body
         self.assertEqual(tier_of(daemon.send("/run?tier=native", bytecode)), "interpreter")
-        self.assertIn("no machine code", daemon.send("/run?dump=native", bytecode)["dump"]["native"])
+        self.assertIn("no machine code",
+                      daemon.send("/run?dump=native", bytecode)["dump"]["native"])
 
     def test_a_killed_compiler_leaves_the_interpreters_answer_and_is_not_tried_again(self):
         daemon = self.start(*FOREVER)
@@ -106,7 +110,8 @@ class Native(Case):
             self.assert_value(reply, 100)
             self.assertEqual(tier_of(reply), "interpreter")
         metrics = daemon.metrics()
-        self.assertEqual((metrics["native_failures_total"], metrics["native_compilations_total"]), (1, 0))
+        self.assertEqual((metrics["native_failures_total"], metrics["native_compilations_total"]),
+                         (1, 0))
 
     def test_without_a_compiler_every_run_is_interpreted(self):
         for name in "bagld", "bagl-worker":
@@ -115,7 +120,8 @@ class Native(Case):
         self.assertIn("no working bagl-native", daemon.log)
         reply = daemon.run("6 * 7", tier="native")
         self.assert_value(reply, 42)
-        self.assertEqual((tier_of(reply), daemon.metrics()["native_failures_total"]), ("interpreter", 1))
+        self.assertEqual((tier_of(reply), daemon.metrics()["native_failures_total"]),
+                         ("interpreter", 1))
 
     def test_a_race_gives_way_to_another_run(self):
         daemon = self.start("--workers", "2", *FOREVER)

@@ -22,7 +22,7 @@ static const char *const floats[] = {
     "K", "s", "V[I]", "V[I]", "W[J]", "M[I, J]", "M[I][J]", "float(I)", "(F + F)", "(F - F)", "(F * F)",
     "(F / (2.0 + abs(F)))", "tanh(F)", "sin(F)", "sigmoid(F)", "sqrt(1.0 + abs(F))", "log(2.5 + F)",
     "maximum(F, F)", "(if B then F else F)", "(if B then F else if B then F else F)", "mean(V)",
-    "mean(M)", "max(V)", "min(W)", "(dot(V, V) / 9.0)", "logsumexp(W)", "mean(build([n], fn $I -> F))",
+    "mean(M)", "max(V)", "min(W)", "(dot(V, V) / 9.0)", "logsumexp(W)", "norm(V)", "V[argmax(floor(3.0 * x))]", "W[argmin(y)]", "mean(build([n], fn $I -> F))",
     "min(build([m], fn $J -> F))", "fold(n, K, fn ($I, total) -> total + 0.1 * F)",
     "fold(m, K, fn ($J, $F) -> 0.5 * @F + F)", "fold(I, K, fn ($I, total) -> total - 0.1 * tanh(F))",
     "(letrec go = fn (k, v: tensor<float>['q]) -> if k >= 2 then mean(v * tanh(v)) + max(build([size(v, 0)], fn j -> if j % 2 == 0 then v[j] else F)) else 0.5 * go(k + 1, v * F) in go(0, V) + go(1, W))", "((fn $V: tensor<float>[#n] -> F + F); (V))", "try(log(F), F)",

@@ -20,13 +20,13 @@ static const char *parameters_for(uint64_t seed) {
 }
 
 static Program exact_program(uint64_t seed, double deviation) {
-    return program_generate(
-        (Recipe){seed, parameters_for(seed), "V", FORM_INEXACT, true, deviation});
+    return program_generate((Recipe){seed, parameters_for(seed), "V", FORM_INEXACT,
+                                     .extremes = true, .deviation = deviation});
 }
 
 static Program rounded_program(uint64_t seed, double deviation) {
     return program_generate(
-        (Recipe){seed, parameters_for(seed), "D", FORM_SENSITIVE, false, deviation});
+        (Recipe){seed, parameters_for(seed), "D", FORM_SENSITIVE, .deviation = deviation});
 }
 
 typedef struct {
