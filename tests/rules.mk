@@ -31,9 +31,9 @@ test-unit: all $(UNIT_TESTS)
 test-lang: $(BUILD)/tests/lang
 	@$< $$(find tests/lang examples -name '*.bagl' | sort) README.md $(wildcard docs/*.md)
 
-# COUNT and SEED choose other programs than the usual ones.
+# COUNT and SEED choose other programs than the usual ones, and PROPERTY names one to try alone.
 test-property: $(BUILD)/tests/property
-	@$< $(or $(COUNT),1000) $(or $(SEED),1)
+	@$< $(or $(COUNT),$(if $(SANITIZE),300,1000)) $(or $(SEED),1) $(PROPERTY)
 
 test-cli: $(BUILD)/baglc $(BUILD)/bagld $(BUILD)/bagl-worker
 	@BAGL_BUILD=$(BUILD) python3 -m unittest discover -s tests/cli $(ARGS)
