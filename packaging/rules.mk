@@ -13,7 +13,7 @@ INSTALL_DATA ?= $(INSTALL) -m 644
 VERSION := $(shell sed -n 's/^.define BAGL_VERSION "\(.*\)"/\1/p' base/version.h)
 COMMANDS = baglc bagld bagl-lsp uirc
 HELPERS = bagl-worker $(if $(HAS_LLVM),bagl-native)
-DOCUMENTS = README.md LICENSE $(wildcard docs/*.md examples/*.bagl)
+DOCUMENTS = README.md LICENSE $(wildcard docs/*.md examples/*.bagl examples/*.csv)
 
 # Quoted for the shell, since a prefix may hold spaces. The commands look for their helpers
 # in ../libexec/bagl, so the folders move together or not at all.

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -70,6 +71,23 @@ class Pages(unittest.TestCase):
         for python, bagl in rows("JAX"):
             with self.subTest(python):
                 self.assert_gives(bagl, recorded[python])
+
+    def assert_prints_what_is_expected(self, program, command, folder):
+        expected = re.search("// expect about: (.*)", program)[1]
+        np.testing.assert_allclose(numbers(baglc(*command.split(), cwd=folder)), numbers(expected))
+
+    def test_the_tutorial_fits_its_csv_file(self):
+        page = (ROOT / "docs/tutorial.md").read_text().split("## Your own data")[1]
+        blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "cooling.bagl").write_text(blocks["bagl"])
+            Path(folder, "cooling.csv").write_text(blocks["csv"])
+            command = re.search("baglc (.*)", blocks["sh"])[1]
+            self.assert_prints_what_is_expected(blocks["bagl"], command, folder)
+
+    def test_the_example_fits_its_csv_file(self):
+        program = (ROOT / "examples/curve_fit.bagl").read_text()
+        self.assert_prints_what_is_expected(program, re.search("baglc (.*)", program)[1], ROOT)
 
 
 def record():
