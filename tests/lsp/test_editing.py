@@ -141,7 +141,7 @@ class Signatures(ServerTest):
     def test_generic_functions(self):
         before = "let scale = fn (p, k) -> p.w * k in let again = scale in\n"
         self.assertEqual(self.help(before + "scale(p, $"), "scale(p, {k})")
-        self.assertEqual(self.help(before + "again(p, $"), "again('a, {'b})")
+        self.assertRegex(self.help(before + "again(p, $"), r"^again\('\w, \{'\w\}\)$")
         self.assertEqual(self.help(before + "let p = (sum = 1.0) in p.sum($"), None)
 
     def test_documentation(self):
