@@ -1,5 +1,5 @@
-// The first and second derivatives of every builtin and operator agree with finite differences, in
-// reverse mode and in forward mode.
+// The first and second derivatives of every builtin and operator agree with finite differences, and
+// forward mode agrees with reverse mode on both.
 #include <stdio.h>
 #include <string.h>
 
@@ -151,10 +151,13 @@ static void write_forward_slope(Buffer *out, const char *use) {
                            "uniform(4, [2, 3]), uniform(5, [2, 3, 2])) in slope");
 }
 
+// Gives the slope and its own gradient, and so both orders.
 static Outcome slope_by(void (*write)(Buffer *, const char *), const char *use, Buffer argument,
                         bool optimize) {
     Program slope = {.arguments = argument};
+    buffer_add_string(&slope.source, "value_and_grad (");
     write(&slope.source, use);
+    buffer_add_char(&slope.source, ')');
     property_title("derivatives");
     property_begin(&slope);
     Outcome outcome =
@@ -163,19 +166,23 @@ static Outcome slope_by(void (*write)(Buffer *, const char *), const char *use, 
     return outcome;
 }
 
-static bool modes_agree(const char *use, Buffer argument, bool optimize) {
-    Outcome reverse = slope_by(write_slope, use, argument, optimize);
-    Outcome forward = slope_by(write_forward_slope, use, argument, optimize);
-    bool agree = forward.kind == OUTCOME_VALUE &&
-                 outcome_texts_are_close(buffer_text(&reverse.text).data,
-                                         buffer_text(&forward.text).data, (Tolerance){1e-10, 0});
-    if (!agree) {
-        property_fail("the modes differ");
-        outcome_print("grad", &reverse);
-        outcome_print("jvp", &forward);
+static bool modes_agree(const char *use, Buffer argument) {
+    static const Tolerance rounding = {.relative = 1e-10, .absolute = 1e-12};
+    Outcome reverse = slope_by(write_slope, use, argument, false);
+    bool agree = true;
+    for (int level = 0; level < 2 && agree; level++) {
+        Outcome forward = slope_by(write_forward_slope, use, argument, level);
+        agree = forward.kind == OUTCOME_VALUE &&
+                outcome_texts_are_close(buffer_text(&reverse.text).data,
+                                        buffer_text(&forward.text).data, rounding);
+        if (!agree) {
+            property_fail("the modes differ");
+            outcome_print("grad", &reverse);
+            outcome_print(level ? "optimised jvp" : "jvp at -O0", &forward);
+        }
+        outcome_free(&forward);
     }
     outcome_free(&reverse);
-    outcome_free(&forward);
     return agree;
 }
 
@@ -207,9 +214,7 @@ bool property_derivatives_hold(void) {
         for (size_t i = 0; i < MAX_USES && row->uses[i]; i++, tried++)
             failed += !holds(row->uses[i], write_function, argument.datum) ||
                       !holds(row->uses[i], write_slope, argument.datum) ||
-                      !modes_agree(row->uses[i], argument.datum, false) ||
-                      !modes_agree(row->uses[i], argument.datum, true) ||
-                      !holds(row->uses[i], write_forward_slope, argument.datum);
+                      !modes_agree(row->uses[i], argument.datum);
     outcome_free(&argument);
     printf("property derivatives: %u uses, %u failed\n", tried, failed);
     return !failed;

@@ -31,6 +31,12 @@ static double float_at(Text datum, size_t offset) {
     return datum_element((Text){datum.data + offset, sizeof(double)}, 0);
 }
 
+static double value_of(const Outcome *outcome) {
+    Reader reader = reader_of(buffer_text(&outcome->datum));
+    Datum result;
+    return outcome->kind == OUTCOME_VALUE && datum_read(&reader, &result) ? result.real : NAN;
+}
+
 // The function's value with one float of its argument moved, or NaN if it has none.
 static double value_near(Text bytecode, Text argument, size_t offset, double distance) {
     Buffer moved = {0};
@@ -38,11 +44,8 @@ static double value_near(Text bytecode, Text argument, size_t offset, double dis
     buffer_add(&moved, (Text){argument.data, offset});
     datum_add_element(&moved, float_at(argument, offset) + distance);
     buffer_add(&moved, (Text){argument.data + after, argument.size - after});
-    Outcome outcome = outcome_of_bytecode(bytecode, buffer_text(&moved));
-    Reader reader = reader_of(buffer_text(&outcome.datum));
-    Datum result;
-    double value =
-        outcome.kind == OUTCOME_VALUE && datum_read(&reader, &result) ? result.real : NAN;
+    Outcome outcome = outcome_of_run(bytecode, buffer_text(&moved));
+    double value = value_of(&outcome);
     outcome_free(&outcome);
     buffer_free(&moved);
     return value;
@@ -60,7 +63,7 @@ static const char *const level_names[] = {"grad at -O0", "optimised grad"};
 // A gradient has the shape of the argument, so one offset serves in both.
 static Verdict check_coordinate(const Trial *trial, size_t index, size_t offset) {
     Text bytecode = buffer_text(&trial->function.bytecode);
-    double here = value_near(bytecode, trial->argument, offset, 0);
+    double here = value_of(&trial->function);
     double ahead = (value_near(bytecode, trial->argument, offset, step) - here) / step;
     double behind = (here - value_near(bytecode, trial->argument, offset, -step)) / step;
     double slope = (ahead + behind) / 2;

@@ -111,14 +111,19 @@ Outcome outcome_if_quick(Text source, Text arguments) {
     return outcome;
 }
 
-Outcome outcome_of_bytecode(Text bytecode, Text arguments) {
+Outcome outcome_of_run(Text bytecode, Text arguments) {
     Outcome outcome = {0};
+    run(&outcome, bytecode, arguments, NULL);
+    return outcome;
+}
+
+Outcome outcome_of_bytecode(Text bytecode, Text arguments) {
+    Outcome outcome = outcome_of_run(bytecode, arguments);
     Arena arena;
     Baglc file;
     if (arena_init(&arena, MEMORY_LIMIT) && !baglc_read(&file, &arena, bytecode) && file.type)
         signature_print(&outcome.type, file.type);
     arena_free(&arena);
-    run(&outcome, bytecode, arguments, NULL);
     return outcome;
 }
 

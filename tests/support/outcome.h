@@ -29,6 +29,8 @@ Outcome outcome_of_source(Text source, Text arguments, bool optimize);
 Outcome outcome_if_quick(Text source, Text arguments);
 // Takes the type from the file, as a user of the file alone would.
 Outcome outcome_of_bytecode(Text bytecode, Text arguments);
+// The same without the type, which saves reading the file twice.
+Outcome outcome_of_run(Text bytecode, Text arguments);
 void outcome_free(Outcome *outcome);
 
 // One line on stderr.
