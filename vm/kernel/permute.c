@@ -9,18 +9,10 @@ typedef struct {
     size_t length, in_stride, out_stride;
 } Axis;
 
-// One side is read or written against its grain, so the work goes by tiles that fit in the cache.
 static void copy_plane(double *restrict out, const double *in, Axis rows, Axis columns) {
-    enum { TILE = 16 };
-    for (size_t top = 0; top < rows.length; top += TILE) {
-        size_t bottom = smaller(top + TILE, rows.length);
-        for (size_t left = 0; left < columns.length; left += TILE) {
-            size_t right = smaller(left + TILE, columns.length);
-            for (size_t row = top; row < bottom; row++)
-                for (size_t column = left; column < right; column++)
-                    out[row * rows.out_stride + column] = in[column * columns.in_stride + row];
-        }
-    }
+    for (size_t top = 0; top < rows.length; top += BAND_ROWS)
+        transpose_band(out + top * rows.out_stride, rows.out_stride, in + top, columns.in_stride,
+                       smaller(BAND_ROWS, rows.length - top), columns.length);
 }
 
 void kernel_transpose(double *out, const double *in, size_t rows, size_t columns) {

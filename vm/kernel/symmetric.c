@@ -15,23 +15,29 @@
 // Jacobi's method converges quadratically, and needs about ten sweeps.
 enum { MOST_SWEEPS = 60 };
 
+// Averages two rows into the first. Returns whether all of the result is finite.
+KERNEL_VECTORISED static bool average(double *out, const double *other, size_t count) {
+    long long is_wild = 0;
+#pragma omp simd reduction(| : is_wild)
+    for (size_t i = 0; i < count; i++) {
+        out[i] = out[i] == other[i] ? other[i] : other[i] / 2 + out[i] / 2;
+        is_wild |= fabs(out[i]) <= DBL_MAX ? 0 : 1LL;
+    }
+    return !is_wild;
+}
+
 // Writes the lower triangle of the symmetric part, with zeros above it. Returns whether all of it
 // is finite.
 static bool take_lower_triangle(double *out, const double *a, size_t order) {
-    enum { TILE = 8 };
     bool is_finite = true;
-    for (size_t top = 0; top < order; top += TILE) {
-        size_t bottom = smaller(top + TILE, order);
-        for (size_t j = 0; j < bottom; j++) {
-            for (size_t i = j > top ? j : top; i < bottom; i++) {
-                double below = a[i * order + j], above = a[j * order + i];
-                out[i * order + j] = below == above ? below : below / 2 + above / 2;
-                is_finite &= fabs(out[i * order + j]) <= DBL_MAX;
-            }
+    for (size_t top = 0; top < order; top += BAND_ROWS) {
+        size_t bottom = smaller(top + BAND_ROWS, order);
+        transpose_band(out + top * order, order, a + top, order, bottom - top, bottom);
+        for (size_t i = top; i < bottom; i++) {
+            is_finite &= average(out + i * order, a + i * order, i + 1);
+            memset(out + i * order + i + 1, 0, (order - i - 1) * sizeof(double));
         }
     }
-    for (size_t i = 0; i < order; i++)
-        memset(out + i * order + i + 1, 0, (order - i - 1) * sizeof(double));
     return is_finite;
 }
 

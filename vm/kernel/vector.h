@@ -34,3 +34,20 @@ KERNEL_INLINE void add_exactly(double *total, double *lost, double addend) {
 KERNEL_INLINE double corrected(double total, double lost) {
     return fabs(lost) > 0 ? total + lost : total;
 }
+
+// A transpose reads against the grain, so it fills this many rows of its result together.
+enum { BAND_ROWS = 4 };
+
+// Fills `rows` rows of `out`, at most BAND_ROWS, from as many columns of `in`. The fixed loops over
+// four rows and two columns become a few vector shuffles.
+KERNEL_INLINE void transpose_band(double *restrict out, size_t out_stride, const double *in,
+                                  size_t in_stride, size_t rows, size_t columns) {
+    size_t left = 0;
+    for (; rows == BAND_ROWS && left + 2 <= columns; left += 2)
+        for (size_t i = 0; i < BAND_ROWS; i++)
+            for (size_t j = 0; j < 2; j++)
+                out[i * out_stride + left + j] = in[(left + j) * in_stride + i];
+    for (; left < columns; left++)
+        for (size_t i = 0; i < rows; i++)
+            out[i * out_stride + left] = in[left * in_stride + i];
+}
