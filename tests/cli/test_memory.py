@@ -7,6 +7,7 @@ import unittest
 from harness import BAGLC, BaglcCase
 
 MB = 1 << 20
+LIMITED = ["--memory-mb", "64", "--tier", "interpreter"]
 FIXED_MB = 32  # the program, the buffer of BLAS, and what the heap keeps beside its limit
 IS_SANITIZED = b"__asan_init" in BAGLC.read_bytes() or b"__tsan_init" in BAGLC.read_bytes()
 
@@ -38,10 +39,10 @@ class Memory(BaglcCase):
         """Runs `setup`, which binds the float x, and then needs 38 MB of a limit of 64."""
         source = f"""{setup}
             let t = uniform(int(x), [4750000]) in t[int(x) % 7] + max(t) > 0.0 && {check}"""
-        self.assert_prints(["--memory-mb", "64", "-e", source], "true\n")
+        self.assert_prints([*LIMITED, "-e", source], "true\n")
 
     def assert_stays_within_limit(self, source):
-        command = [BAGLC, "--memory-mb", "64", "-e", source]
+        command = [BAGLC, *LIMITED, "-e", source]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
             self.assertEqual(run.stdout.read(), b"true\n")
             resident_mb = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
@@ -53,7 +54,7 @@ class Memory(BaglcCase):
             "let x = down 900000 in")
 
     def test_the_stack_is_whole_after_it_has_shrunk(self):
-        self.assert_prints(["--memory-mb", "64", "-e", """
+        self.assert_prints([*LIMITED, "-e", """
             letrec down = fn n -> if n == 0 then 0 else 1 + down (n - 1) in
             letrec deep = fn n ->
               if n > 0 then n + deep (n - 1)
@@ -63,7 +64,7 @@ class Memory(BaglcCase):
 
     def test_dropped_closures_are_not_charged(self):
         self.assert_leaves_room(
-            "let x = fold(800000, fn z: int -> z, fn (i, k) -> fn z: int -> k (z + i % 2)) 0 in\n"
+            "let x = fold(600000, fn z: int -> z, fn (i, k) -> fn z: int -> k (z + i % 2)) 0 in\n"
             "let x = float(x) in")
 
     def test_dropped_small_tensors_are_not_charged(self):

@@ -26,19 +26,30 @@ KERNEL_VECTORISED static bool average(double *out, const double *other, size_t c
     return !is_wild;
 }
 
-// Writes the lower triangle of the symmetric part, with zeros above it. Returns whether all of it
-// is finite.
-static bool take_lower_triangle(double *out, const double *a, size_t order) {
+// Writes the upper triangle of the symmetric part, and returns whether all of it is finite. LAPACK
+// takes that for its lower triangle, on which it is a third faster.
+static bool take_upper_triangle(double *out, const double *a, size_t order) {
     bool is_finite = true;
     for (size_t top = 0; top < order; top += BAND_ROWS) {
-        size_t bottom = smaller(top + BAND_ROWS, order);
-        transpose_band(out + top * order, order, a + top, order, bottom - top, bottom);
-        for (size_t i = top; i < bottom; i++) {
-            is_finite &= average(out + i * order, a + i * order, i + 1);
-            memset(out + i * order + i + 1, 0, (order - i - 1) * sizeof(double));
-        }
+        size_t rows = smaller(BAND_ROWS, order - top), corner = top * order + top;
+        transpose_band(out + corner, order, a + corner, order, rows, order - top);
+        for (size_t i = top; i < top + rows; i++)
+            is_finite &= average(out + i * order + i, a + i * order + i, order - i);
     }
     return is_finite;
+}
+
+// Moves the upper triangle to the lower one, and leaves zeros in its place.
+static void flip_triangle(double *a, size_t order) {
+    for (size_t top = 0; top < order; top += BAND_ROWS) {
+        size_t rows = smaller(BAND_ROWS, order - top);
+        transpose_band(a + top * order, order, a + top, order, rows, top);
+        for (size_t i = top; i < top + rows; i++)
+            for (size_t j = top; j < i; j++)
+                a[i * order + j] = a[j * order + i];
+    }
+    for (size_t i = 0; i < order; i++)
+        memset(a + i * order + i + 1, 0, (order - i - 1) * sizeof(double));
 }
 
 static bool cholesky_by_hand(double *lower, size_t order) {
@@ -58,15 +69,17 @@ static bool cholesky_by_hand(double *lower, size_t order) {
 }
 
 bool kernel_cholesky(double *out, const double *a, size_t order) {
-    if (!take_lower_triangle(out, a, order))
+    if (!take_upper_triangle(out, a, order))
         return false;
 #if HAS_BLAS
     int size = (int)order, status;
     if (blas_is_worthwhile((double)size * size * size / 6)) {
-        dpotrf_("U", &size, out, &size, &status, 1);
+        dpotrf_("L", &size, out, &size, &status, 1);
+        flip_triangle(out, order);
         return status == 0 && !isnan(out[order * order - 1]); // an overflow ends as a NaN there
     }
 #endif
+    flip_triangle(out, order);
     return cholesky_by_hand(out, order);
 }
 
@@ -100,12 +113,12 @@ static bool rotate_pair(double *a, double *axes, size_t order, size_t p, size_t 
     return true;
 }
 
-// This and its LAPACK twin replace a lower triangle with the eigenvectors as rows.
+// This and its LAPACK twin replace an upper triangle with the eigenvectors as rows.
 static void diagonalise_by_hand(double *values, double *a, size_t order, double *scratch) {
     double *axes = scratch, *diagonal = axes + order * order, *ranks = diagonal + order;
     for (size_t i = 0; i < order; i++) {
         for (size_t j = 0; j <= i; j++) {
-            a[j * order + i] = a[i * order + j];
+            a[i * order + j] = a[j * order + i];
             axes[j * order + i] = axes[i * order + j] = i == j;
         }
     }
@@ -139,7 +152,7 @@ static bool diagonalise(double *values, double *a, size_t order, double *scratch
     int size = (int)order, status;
     if (work_doubles(order) <= INT_MAX && blas_is_worthwhile(24.0 * size * size * size)) {
         int doubles = (int)work_doubles(order), integers = (int)work_integers(order);
-        dsyevd_("V", "U", &size, a, &size, values, scratch, &doubles, (int *)(scratch + doubles),
+        dsyevd_("V", "L", &size, a, &size, values, scratch, &doubles, (int *)(scratch + doubles),
                 &integers, &status, 1, 1);
         return status == 0;
     }
@@ -153,7 +166,7 @@ size_t kernel_eigh_scratch(size_t order) {
 }
 
 bool kernel_eigh(double *values, double *vectors, const double *a, size_t order, double *scratch) {
-    if (!take_lower_triangle(vectors, a, order) || !diagonalise(values, vectors, order, scratch))
+    if (!take_upper_triangle(vectors, a, order) || !diagonalise(values, vectors, order, scratch))
         return false;
     for (size_t i = 0; i < order; i++) {
         const double *vector = vectors + i * order;
