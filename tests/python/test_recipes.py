@@ -1,4 +1,5 @@
 """The commands and scripts of docs/data.md, docs/python.md and the README, run as they stand."""
+import json
 import re
 import sys
 
@@ -11,6 +12,8 @@ SUBMISSIONS = {
                "fn v -> let e = exp(v - max(v)) in e / (sum(e) + spin (size(v, 0)))",
     "overflows": "fn v -> exp(v) / sum(exp(v))",
 }
+# From Gauss-Newton steps in NumPy.
+DECAY = {"height": 4.9510961187, "rate": 0.3935984518, "floor": 0.9888049679}
 
 
 def blocks(page, language):
@@ -30,6 +33,14 @@ class Recipes(Case):
     def shell(self, line):
         line = line.replace("localhost:8080", self.url).replace("python3", sys.executable)
         return self.output_of("sh", "-c", re.sub("^baglc", f"'{BUILD}/baglc'", line))
+
+    def test_fitting_a_csv_file(self):
+        for page in ("docs/data.md", "README.md"):
+            answer = json.loads(self.shell(command(page, "curl localhost:8080/run -F")))
+            for name, value in DECAY.items():
+                self.assertAlmostEqual(answer["value"]["fit"][name], value, places=5)
+        printed = self.shell(command("docs/data.md", "baglc examples"))
+        self.assertIn(f"height = {answer['value']['fit']['height']:.8f}"[:-2], printed)
 
     def test_saving_a_result(self):
         self.shell(command("docs/data.md", "baglc -e"))
