@@ -51,7 +51,7 @@ def cholesky(a: Array) -> float:
 
 def histogram(v: Array) -> float:
     weights = np.arange(256.0) ** 2
-    return sum(np.bincount((v * 16 + (100 + i)).astype(np.intp), minlength=256) @ weights
+    return sum(float(np.bincount((v * 16 + (100 + i)).astype(np.intp), minlength=256) @ weights)
                for i in range(20))
 
 

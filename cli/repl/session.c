@@ -231,6 +231,8 @@ static bool define(Session *session, Entry entry, const Compilation *compilation
     if (!run(session, entry, compilation, NULL) || !keep(session, entry, compilation))
         return false;
     LIST_EACH (global, compilation->new_globals) {
+        if (compilation->imports.count && text_starts_with(global->name, "_"))
+            continue; // a library's own helper
         if (global->definition.size && global->type->kind == SIGNATURE_FUNCTION)
             show_function(global);
         else

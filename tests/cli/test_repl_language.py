@@ -49,7 +49,7 @@ class Libraries(ReplCase):
     def setUp(self):
         super().setUp()
         (self.folder / "lib").mkdir()
-        self.write("lib/two.bagl", "let two = 2.0\n")
+        self.write("lib/two.bagl", "let _one = 1.0\nlet two = _one + _one\n")
         self.write("lib/risky.bagl", """import "two.bagl"
 let twice = fn x: float -> let y = x in two * y in let four = twice two
 let risky = fn x: float ->
