@@ -47,14 +47,18 @@ static void add_memory_limit(Response *response, Limits limits, Location locatio
         &(Diagnostic){.code = "memory-limit", .message = message, .location = location});
 }
 
+// A recursion calls from one place many times in a row, and gets one note for them all.
 void outcome_note_calls(Diagnostic *error, const Location *calls, uint32_t count) {
-    bool is_cut = count > DIAGNOSTIC_MAX_NOTES;
-    uint32_t shown = is_cut ? DIAGNOSTIC_MAX_NOTES - 1 : count;
-    for (uint32_t i = 0; i < shown; i++)
-        error->notes[i] = (DiagnosticNote){"Called from here", calls[i]};
-    if (is_cut)
-        error->notes[shown] = (DiagnosticNote){.message = "Earlier calls are left out"};
-    error->note_count = shown + is_cut;
+    uint32_t noted = 0;
+    for (; noted < count && error->note_count < DIAGNOSTIC_MAX_NOTES - 1; noted++) {
+        if (noted && memcmp(&calls[noted], &calls[noted - 1], sizeof *calls) == 0)
+            error->notes[error->note_count - 1].message = "Called from here several times";
+        else
+            error->notes[error->note_count++] = (DiagnosticNote){"Called from here", calls[noted]};
+    }
+    if (noted < count || count == VM_MAX_CALLS)
+        error->notes[error->note_count++] =
+            (DiagnosticNote){.message = "Earlier calls are left out"};
 }
 
 static void add_runtime_error(Response *response, const ProtocolReply *reply) {

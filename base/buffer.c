@@ -2,14 +2,24 @@
 
 #include <endian.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_CAPACITY = 256 };
 
+// While its memory is freed or moved, a buffer points to none. So a signal's handler that finds
+// `data` set may read it.
+static char *detach(Buffer *buffer) {
+    char *data = buffer->data;
+    buffer->data = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    return data;
+}
+
 void buffer_free(Buffer *buffer) {
-    free(buffer->data);
+    free(detach(buffer));
     *buffer = (Buffer){.limit = buffer->limit};
 }
 
@@ -30,12 +40,10 @@ static __attribute__((noinline)) bool grow(Buffer *buffer, size_t extra) {
         capacity = buffer->size + extra;
     if (capacity > limit)
         capacity = limit;
-    char *data = realloc(buffer->data, capacity + 1);
-    if (!data)
-        return false;
-    buffer->data = data;
-    buffer->capacity = capacity;
-    return true;
+    char *old = detach(buffer), *data = realloc(old, capacity + 1);
+    buffer->data = data ? data : old;
+    buffer->capacity = data ? capacity : buffer->capacity;
+    return data != NULL;
 }
 
 static inline char *extend(Buffer *buffer, size_t size) {

@@ -78,9 +78,9 @@ static void run_uir(const ProtocolRequest *request, VmResult *result) {
 }
 
 static bool run_case(const ProtocolRequest *request, Text arguments, bool is_last) {
-    VmResult result;
+    VmResult result = {0};
     bool is_native = false;
-    timer_start(request);
+    timer_start(request, &result.output);
     switch (request->language) {
     case LANGUAGE_BAGL: is_native = run_bagl(request, arguments, is_last, &result); break;
     case LANGUAGE_UIR: run_uir(request, &result); break;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -9,9 +10,12 @@
 #include "base/clock.h"
 #include "sandbox/worker/channel.h"
 
+enum { MOST_OUTPUT = 64 << 10 }; // that is sent at a limit, when the daemon will not wait long
+
 static struct {
     int64_t wall, cpu;
     bool limits_cpu;
+    const Buffer *output;
 } began;
 
 // The C library's quicker way would cost each new process two page faults. The thread's clock is
@@ -33,8 +37,16 @@ static void measure(ProtocolReply *reply) {
     reply->run_ns = read_clock(CLOCK_MONOTONIC) - began.wall;
 }
 
+// The run may be in the middle of printing, so only the lines that have ended are taken.
+static Text lines_so_far(const Buffer *output) {
+    size_t size = output->size < MOST_OUTPUT ? output->size : MOST_OUTPUT;
+    const char *last = output->data ? memrchr(output->data, '\n', size) : NULL;
+    return last ? (Text){output->data, (size_t)(last + 1 - output->data)} : text_of("");
+}
+
 static void on_limit(int signal) {
     ProtocolReply reply = {.status = VM_INTERRUPTED,
+                           .output = lines_so_far(began.output),
                            .code = text_of(signal == SIGPROF ? PROTOCOL_CPU_LIMIT : "")};
     measure(&reply);
     _exit(channel_send_reply(&reply) ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -48,7 +60,8 @@ void timer_prepare(void) {
     sigaction(SIGPROF, &action, NULL);
 }
 
-void timer_start(const ProtocolRequest *request) {
+void timer_start(const ProtocolRequest *request, const Buffer *output) {
+    began.output = output;
     began.wall = read_clock(CLOCK_MONOTONIC);
     began.cpu = read_clock(CLOCK_THREAD_CPUTIME_ID);
     began.limits_cpu = request->cpu_ms != 0;

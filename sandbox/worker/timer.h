@@ -10,6 +10,7 @@
 // Installs the handlers. The fork server calls it, since a confined worker cannot.
 void timer_prepare(void);
 
-void timer_start(const ProtocolRequest *request);
+// The reply at a limit has the first lines of `output`, which the case is about to print to.
+void timer_start(const ProtocolRequest *request, const Buffer *output);
 // Fills in the reply's two times.
 void timer_stop(ProtocolReply *reply);

@@ -56,7 +56,7 @@ class Batches(Case):
 
     def test_a_worker_that_dies_fails_one_case(self):
         daemon = self.start(*FOREVER)
-        call = daemon.call("/run", {"source": MOODY, "cases": [[3], [-1], [4]], "tier": "interpreter"})
+        call = daemon.call("/run?tier=interpreter", {"source": MOODY, "cases": [[3], [-1], [4]]})
         (worker,) = wait_for(daemon.spinning_workers, "the second case to start")
         os.kill(worker, signal.SIGKILL)
         self.assertEqual(column(call.reply(), "status"), ["ok", "internal_error", "ok"])

@@ -84,6 +84,16 @@ class Programs(Case):
     def test_output_survives_an_error(self):
         reply = self.daemon.run("fn n -> 1 / (print(n) - 3)", args=[3])
         self.assertEqual((reply["status"], reply["output"]), ("runtime_error", "3\n"))
+        endless = "letrec f = fn n -> f (if n < 3 then print(n) + 1 else n) in f 1 + 1"
+        reply = self.daemon.run(endless, cpu_ms=50)
+        self.assertEqual((reply["status"], reply["output"]), ("time_limit", "1\n2\n"))
+
+    def test_a_recursion_gets_one_note(self):
+        source = "letrec f = fn n -> if n == 0 then 1 / n else 1 + f (n - 1) in\nfn n -> 1 + f n"
+        for depth, last in (3, "Called from here"), (100, "Earlier calls are left out"):
+            (error,) = self.daemon.run(source, args=[depth])["diagnostics"]
+            self.assertEqual([note["message"] for note in error["notes"]],
+                             ["Called from here several times", last])
 
     def test_check_tells_the_parameters_and_the_builtins(self):
         reply = self.daemon.send("/check", {
