@@ -73,7 +73,8 @@ void parse_library_row(Parser *parser, ExprList *lets) {
         parse_let_head(parser, let, true);
         LIST_PUSH(parser->arena, lets, let);
     }
-    if (!parse_at(parser, TOKEN_END))
+    // A program that is in a cycle of imports has been read as a library, and has had its error.
+    if (!parse_at(parser, TOKEN_END) && parser->context->diagnostics->count == 0)
         parse_hint(parser, parse_expected(parser, "`let` or the end of the library"),
                    "a library is a row of `let` bindings, with no result after them");
 }

@@ -48,14 +48,15 @@ static Type *check_name(Checker *checker, Expr *expr) {
     }
     if (!binding->type)
         return checker->error;
-    if (type_is(binding->type, TYPE_MEASURE)) {
+    Type *type = binding->scheme ? generic_use(checker, expr, binding)
+                                 : type_instantiate(checker, binding->type);
+    if (type_is(type, TYPE_MEASURE)) {
         binding->size = type_resolve(binding->type)->items[0];
         return checker->integer;
     }
-    bool is_generic = binding->scheme || type_resolve(binding->type)->level == LEVEL_GENERIC;
-    Type *type = binding->scheme ? generic_use(checker, expr, binding)
-                                 : type_instantiate(checker, binding->type);
-    if (is_generic && (binding->scheme || checker->lengths.count || options->global_count))
+    // This use may give a negative value to a formula in the type, if there can be one there.
+    bool may_hold_formula = checker->lengths.count || options->global_count;
+    if (binding->scheme || (may_hold_formula && type != type_resolve(binding->type)))
         LIST_PUSH(checker->arena, &checker->lengths, (Length){expr->span, type});
     return type;
 }

@@ -112,7 +112,8 @@ void names_give(Checker *checker, const Mention *mentions, uint32_t count, uint3
             name->until = until;
     }
     for (int turn = 0; count && turn < 3; turn++) {
-        for (const Mention *mention = mentions; mention < mentions + count; mention++) {
+        for (uint32_t i = 0; i < count; i++) {
+            const Mention *mention = &mentions[i];
             Type *variable = mention->variable;
             if (turn_of(variable) == turn && !is_named(checker, variable))
                 choose(checker, variable, mention->is_size, until);

@@ -59,7 +59,9 @@ static Type *report_unmeasured(Checker *checker, const Subscript *axis) {
 static Type *measure_slice(Checker *checker, const Subscript *axis) {
     if (!axis->end) {
         Type *start = size_of(checker, axis->start);
-        return start ? start : report_unmeasured(checker, axis);
+        if (!start)
+            return report_unmeasured(checker, axis);
+        return start->kind == TYPE_FORMULA ? size_require(checker, axis->span, start) : start;
     }
     Bound start = split_bound(checker, axis->start), end = split_bound(checker, axis->end);
     int64_t length = -1;

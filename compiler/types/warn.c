@@ -33,8 +33,14 @@ static const Annotation *find_equal(const WrittenSizes *sizes, uint32_t before,
     return NULL;
 }
 
+// An earlier entry of the REPL, which is read again, has had its warnings.
+static bool is_in_a_file(const Checker *checker, Span span) {
+    const Source *source = &checker->compilation->source;
+    return span.start < source->text.size || source_locate(source, span).file;
+}
+
 const WrittenSizes *warn_list_free(Checker *checker, const Pattern *pattern) {
-    if (checker->silent || pattern->span.start >= checker->compilation->source.text.size)
+    if (checker->silent || !is_in_a_file(checker, pattern->span))
         return NULL;
     WrittenSizes all = {0}, *free = NULL;
     list_in_pattern(&all, pattern);

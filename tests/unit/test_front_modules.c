@@ -26,7 +26,9 @@ static const char *const files[] = {
     "hen",
     "import \"egg\"",
     "egg",
-    "import \"hen\"",
+    "import \"hen\"\n1",
+    "narrow",
+    "let f = fn v: tensor<float>['n] -> v + [1.0]",
 };
 
 static const char *read_library(void *host, Text importer, Text path, SourceFile *library) {
@@ -122,6 +124,13 @@ TEST(errors_name_their_file) {
                  "standard library");
 }
 
+TEST(warnings_name_their_file) {
+    Compilation *compilation = compile("import \"narrow\"\n1", (CompilerOptions){0});
+    assert_int_equal(compilation->warnings.count, 1);
+    assert_int_equal(compilation->warnings.items[0].location.file, 1);
+    compiler_free(compilation);
+}
+
 TEST(a_library_is_no_program) {
     const char *library = "let a = 1\nlet f = fn p -> p.w in";
     Compilation *compilation = compile(library, (CompilerOptions){.allow_library = true});
@@ -211,6 +220,7 @@ int main(void) {
         cmocka_unit_test(a_library_is_read_once),
         cmocka_unit_test(unused_functions_add_no_code),
         cmocka_unit_test(errors_name_their_file),
+        cmocka_unit_test(warnings_name_their_file),
         cmocka_unit_test(a_library_is_no_program),
         cmocka_unit_test(builtins_are_listed_by_name),
         cmocka_unit_test(a_program_is_compiled_at_the_expected_type),
