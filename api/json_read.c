@@ -353,7 +353,7 @@ static void describe_fault(Buffer *error, const Parser *p, Text text) {
 static bool parse(JsonTree *tree, const Census *census, Text text, Buffer *error) {
     Parser p = {.at = text.data,
                 .end = text.data + text.size,
-                .next_count = (const uint32_t *)census->counts.data,
+                .next_count = (const uint32_t *)buffer_text(&census->counts).data,
                 .next_value = tree->memory,
                 .next_string = (char *)tree->memory + census->values * sizeof(Json)};
     Json root;

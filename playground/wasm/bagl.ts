@@ -94,7 +94,8 @@ class Instance {
     };
     this.addPart("source", "", source);
     for (const [name, text] of Object.entries(fields)) if (text) this.addPart(name, "", text);
-    for (const [name, text] of Object.entries(options.files ?? {})) this.addPart("file", name, text);
+    for (const [name, text] of Object.entries(options.files ?? {}))
+      this.addPart("file", name, text);
     for (const { name = "", bytes } of options.parts ?? []) this.addPart("arg", name, bytes);
     const json = this.bytesAt(this.exports.answer(action));
     return this.decoder.decode(json.subarray(0, json.indexOf(0)));
@@ -123,7 +124,12 @@ class Instance {
   }
 }
 
-function serve(module: WebAssembly.Module, action: Action, source: string, options: Options): Result {
+function serve(
+  module: WebAssembly.Module,
+  action: Action,
+  source: string,
+  options: Options,
+): Result {
   try {
     const answer = parseAnswer(new Instance(module).answer(action, source, options));
     delete answer.hash; // it names a program in the service's cache, and there is none here
