@@ -11,15 +11,14 @@
 
 enum { TRIES = 150, MEMORY = 1 << 22 };
 
-#define VAST "1099511627776; "
-
 // clang-format off
+// 1099511627776 is 2^40, so a kernel must not loop over that axis of an empty tensor.
 static const char *const numbers[] = {
     "0.5", "PUSH_FLOAT nan", "PUSH_TENSOR 1 2 1 0", "PUSH_TENSOR 1 2 0.5 0.25", "1; 2; UNIFORM 1",
     "1; 2; 2; UNIFORM 2; 2; EYE; TADD", "2; EYE", "PUSH_FLOAT inf; 2; 2; FILL 2", "1; 2; 3; UNIFORM 2",
     "1; 70; UNIFORM 1; 3; 9; VIEW 2", "1; 2; 2; 2; UNIFORM 3", "1; 1; 1; 1; 1; 1; 1; 1; 2; UNIFORM 8",
-    "1.0; 0; FILL 1", "0; EYE", "1.0; " VAST "0; FILL 2", "1.0; 0; " VAST "FILL 2",
-    "1.0; 2; 0; " VAST "FILL 3",
+    "1.0; 0; FILL 1", "0; EYE", "1.0; 1099511627776; 0; FILL 2", "1.0; 0; 1099511627776; FILL 2",
+    "1.0; 2; 0; 1099511627776; FILL 3",
 };
 static const char *const ints[] = {
     "0", "0", "1", "1", "2", "2", "-1", "-2", "1099511627776", "9223372036854775807",
