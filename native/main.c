@@ -29,7 +29,7 @@ static int serve_one_order(void) {
     ProtocolRequest request;
     if (!channel_receive_request(&request))
         return EXIT_SUCCESS;
-    timer_start(&request);
+    timer_start(&request, &(Buffer){0}); // a compiler prints nothing
     Buffer block = {0}, assembly = {0}, value = {0};
     const char *refusal = fill_order(request.program, &block, &assembly);
     datum_write(&value, &(Datum){DATUM_STRING, .bytes = buffer_text(&block)});
