@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/table.h"
+
 enum { MAPPED_PREFIX_BYTES = 12, ADDRESS_BITS = 128, IPV4_BITS = 32, MAX_SPELLING = 64 };
 
 static Address map(struct in_addr ipv4) {
@@ -30,6 +32,13 @@ Address address_of_client(Address address) {
     if (!IN6_IS_ADDR_V4MAPPED(&address))
         address.s6_addr32[2] = address.s6_addr32[3] = 0;
     return address;
+}
+
+uint32_t address_hash(Address address, uint64_t seed) {
+    uint32_t hash = table_mix(0, seed);
+    for (size_t i = 0; i < COUNT_OF(address.s6_addr32); i++)
+        hash = table_mix(hash, address.s6_addr32[i]);
+    return hash;
 }
 
 bool address_parse(Text text, Address *address) {

@@ -15,6 +15,8 @@ typedef struct {
 Address address_of_socket(const struct sockaddr *socket_address);
 // The address that stands for a client: an IPv4 address itself, or an IPv6 address's /64.
 Address address_of_client(Address address);
+// A secret seed keeps clients from choosing addresses whose hashes collide.
+uint32_t address_hash(Address address, uint64_t seed);
 // Reads an address as proxies write it: bare, or as `1.2.3.4:80` or `[::1]:80`.
 bool address_parse(Text text, Address *address);
 void address_print(Address address, char text[static INET6_ADDRSTRLEN]);

@@ -3,12 +3,7 @@
 #include "base/clock.h"
 
 static RateEntry *entry_for(RateLimit *limit, Address client) {
-    struct {
-        uint64_t seed;
-        Address client;
-    } key = {limit->seed, client};
-    uint64_t hash = text_hash((Text){(const char *)&key, sizeof key});
-    RateEntry *set = limit->entries[(hash ^ hash >> 32) % RATE_SETS], *least = set;
+    RateEntry *set = limit->entries[address_hash(client, limit->seed) % RATE_SETS], *least = set;
     for (RateEntry *entry = set; entry < set + RATE_WAYS; entry++) {
         if (IN6_ARE_ADDR_EQUAL(&entry->client, &client))
             return entry;

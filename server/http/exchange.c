@@ -62,6 +62,8 @@ void exchange_identify(Exchange *exchange, const char *method) {
     snprintf(exchange->method, sizeof exchange->method, "%s", method);
     if (access_is_proxy(exchange->site->access, exchange->client))
         MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, heed_proxy, exchange);
+    budget_assign(scheduler_budget(exchange->site->scheduler), &exchange->task.held,
+                  exchange->client);
 }
 
 static void write_time(Buffer *line) {

@@ -42,7 +42,7 @@ struct Upgrade {
     Buffer order;
     Turn turn;
     PoolRun run;
-    size_t held; // of the budget, for a second worker's request and replies
+    Holding held; // of the budget, for a second worker's request and replies
     int64_t stage_began;
     Task *task; // NULL once its run has ended, unless that was in a race
     bool is_worth_keeping;
@@ -274,6 +274,7 @@ static void begin_upgrades(Upgrader *upgrader, int64_t now) {
         upgrade->upgrader = upgrader;
         upgrade->key = task->tier.key;
         upgrade->task = task;
+        upgrade->held.account = task->held.account;
         tier_write_order(&upgrade->order, task, false);
         task->upgrade.upgrade = upgrade;
         LIST_INSERT_HEAD(&upgrader->upgrades, upgrade, link);

@@ -6,19 +6,12 @@ Quota clients_quota_of(const Task *task) {
     return task->input.action == ACTION_RUN ? QUOTA_RUNS : QUOTA_OTHERS;
 }
 
-static uint32_t hash_of(const Clients *clients, Address address) {
-    uint32_t hash = table_mix(0, clients->seed);
-    for (size_t i = 0; i < COUNT_OF(address.s6_addr32); i++)
-        hash = table_mix(hash, address.s6_addr32[i]);
-    return hash;
-}
-
 static bool has_address(const void *client, const void *address) {
     return IN6_ARE_ADDR_EQUAL(&((const Client *)client)->address, (const Address *)address);
 }
 
 static Client *find_or_create(Clients *clients, Address address) {
-    uint32_t hash = hash_of(clients, address);
+    uint32_t hash = address_hash(address, clients->seed);
     Client *client = table_find(&clients->table, NULL, hash, has_address, &address);
     if (client)
         return client;
@@ -51,7 +44,7 @@ void clients_remove(Clients *clients, Task *task) {
     clients->counts[clients_quota_of(task)]--;
     if (!TAILQ_EMPTY(&client->tasks))
         return;
-    table_remove(&clients->table, hash_of(clients, client->address), client);
+    table_remove(&clients->table, address_hash(client->address, clients->seed), client);
     LIST_REMOVE(client, link);
     free(client);
 }

@@ -18,7 +18,7 @@ struct Client {
 
 // It starts zeroed but for `seed`. Its owner frees `table` once no client is left.
 typedef struct {
-    uint64_t seed; // keeps clients from choosing addresses that collide
+    uint64_t seed; // for address_hash
     Table table;
     LIST_HEAD(, Client) all;
     uint32_t counts[QUOTA_COUNT];

@@ -435,7 +435,7 @@ Scheduler *scheduler_create(const Config *config, const char *worker_program,
         return NULL;
     }
     *scheduler = (Scheduler){.config = config,
-                             .budget.limit = memory_for_holding(config),
+                             .budget = {.limit = memory_for_holding(config), .seed = random_seed()},
                              .clients.seed = random_seed(),
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .has_work = PTHREAD_COND_INITIALIZER,

@@ -8,6 +8,7 @@
 #include "server/cache/cache.h"
 #include "server/config.h"
 #include "server/native/upgrade.h"
+#include "server/schedule/budget.h"
 #include "server/schedule/lane.h"
 #include "server/schedule/memory.h"
 
@@ -51,7 +52,7 @@ struct Task {
     TaskUpgrade upgrade;
     bool has_replies;     // the run has ended, and the job has yet to hear how
     atomic_bool stopping; // the task is to end as soon as it can
-    size_t held;          // its share of the budget, which the owner gives back at the end
+    Holding held;         // its share of the budget, which the owner gives back at the end
 
     // The scheduler's own.
     Scheduler *scheduler;

@@ -126,6 +126,7 @@ class Memory(Case):
             for client in clients:
                 client.send(b" " * (MB // 16))
         self.assert_value(daemon.run("6 * 7"), 42)
+        self.assert_value(daemon.send("/run", "7".rjust(MB), "--interface", "127.0.0.2"), 7)
         readings = daemon.metrics()
         self.assertLessEqual(readings["held_bytes"], readings["held_limit_bytes"])
         for client in clients:

@@ -43,18 +43,21 @@ TEST(a_crowd_does_not_clear_a_debt) {
     assert_int_equal(count_allowed(&limit, "192.0.2.1", 1000), 0);
 }
 
-TEST(a_full_budget_still_takes_small_requests) {
-    enum { LIMIT = 1 << 20 };
-    Budget budget = {.limit = LIMIT};
-    size_t first = 0, second = 0;
-    assert_true(budget_hold(&budget, &first, LIMIT));
+TEST(a_full_budget_still_takes_small_requests_and_other_clients) {
+    enum { LIMIT = 64 << 20 };
+    static Budget budget = {.limit = LIMIT};
+    Holding large = {0}, small[BUDGET_RESERVE / BUDGET_SMALL_REQUEST] = {0}, other = {.account = 1};
+    assert_true(budget_hold(&budget, &large, LIMIT));
     assert_true(budget_is_tight(&budget));
-    assert_true(budget_hold(&budget, &second, BUDGET_SMALL));
-    assert_false(budget_hold(&budget, &second, BUDGET_SMALL + 1));
-    assert_int_equal(second, BUDGET_SMALL);
-    assert_true(budget_hold(&budget, &first, LIMIT - 1));
-    assert_true(budget_hold(&budget, &first, 0));
-    assert_int_equal(budget.used, BUDGET_SMALL);
+    assert_false(budget_hold(&budget, &small[0], BUDGET_SMALL_REQUEST + 1));
+    for (size_t i = 0; i < COUNT_OF(small); i++)
+        assert_int_equal(budget_hold(&budget, &small[i], BUDGET_SMALL_REQUEST),
+                         i < COUNT_OF(small) / 2);
+    assert_true(budget_hold(&budget, &other, BUDGET_MODEST_CLIENT));
+    assert_false(budget_hold(&budget, &other, BUDGET_MODEST_CLIENT + 1));
+    assert_true(budget_hold(&budget, &large, LIMIT - 1));
+    assert_true(budget_hold(&budget, &large, 0));
+    assert_int_equal(budget.used, BUDGET_RESERVE);
 }
 
 int main(void) {
@@ -62,7 +65,7 @@ int main(void) {
         cmocka_unit_test(a_client_earns_its_rate_and_saves_one_second_at_most),
         cmocka_unit_test(an_ipv6_client_is_its_network),
         cmocka_unit_test(a_crowd_does_not_clear_a_debt),
-        cmocka_unit_test(a_full_budget_still_takes_small_requests),
+        cmocka_unit_test(a_full_budget_still_takes_small_requests_and_other_clients),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
