@@ -15,8 +15,9 @@ LIBS_native = -L$(shell $(LLVM_CONFIG) --libdir) \
     $(shell $(LLVM_CONFIG) --link-static --libs passes native) \
     $(filter-out %z3.so -lxml2 -ltinfo,$(shell $(LLVM_CONFIG) --link-static --system-libs)) -ltinfo
 
-$(BUILD)/obj/native/%.o: private OBJECT_CFLAGS = \
-    $(if $(HAS_LLVM),-isystem $(shell $(LLVM_CONFIG) --includedir))
+LLVM_CFLAGS = $(if $(HAS_LLVM),-isystem $(shell $(LLVM_CONFIG) --includedir))
+$(BUILD)/obj/native/%.o: private OBJECT_CFLAGS = $(LLVM_CFLAGS)
+$(BUILD)/tidy/native/%.ok: private TIDY_CFLAGS = $(LLVM_CFLAGS) -DNATIVE_BUILD_ID=1
 
 # Machine code depends on the compiler that made it and on the layout of the VM's objects.
 NATIVE_ID_SOURCES = $(BUILD_ID_SOURCES) $(sort $(shell find native vm -type f -name '*.[chd]*'))

@@ -28,6 +28,6 @@ lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(LINT_FILES)))
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	$(call say,TIDY)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(BAGL_CFLAGS) -fopenmp-simd -fno-caret-diagnostics \
+	$(Q)clang-tidy --quiet $< -- $(BAGL_CFLAGS) $(TIDY_CFLAGS) -fopenmp-simd -fno-caret-diagnostics \
 	    -Wno-unknown-attributes -Wno-unknown-warning-option -DBAGL_BUILD_ID='""'
 	@touch $@

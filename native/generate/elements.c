@@ -31,7 +31,7 @@ Term view_position(Generator *g, const Item *view, const Term *index) {
 
 // A position outside the vector belongs to code that a failed check never lets run.
 static Term pick_lanes(Writer *w, Term lanes, int64_t position, int64_t stride, unsigned width) {
-    unsigned picks[MAX_WIDTH], count = term_width(lanes);
+    unsigned picks[MAX_WIDTH] = {0}, count = term_width(lanes);
     for (unsigned i = 0; i < (width ? width : 1); i++) {
         uint64_t pick = (uint64_t)position + (uint64_t)stride * i;
         picks[i] = pick < count ? (unsigned)pick : 0;
@@ -199,7 +199,7 @@ static Term sweep_in_steps(Generator *g, Sweep *sweep, uint32_t axis, Term start
 // A row that could be in registers gets no loop, so that it can stay there.
 static void sweep_row(Generator *g, Sweep *sweep, uint32_t axis) {
     Writer *w = g->w;
-    int64_t size, step = sweep->widest, done = 0;
+    int64_t size, step = sweep->widest > 1 ? sweep->widest : 1, done = 0;
     if (!term_is_known(sweep->shape->sizes[axis], &size)) {
         Term rest =
             step > 1 ? sweep_in_steps(g, sweep, axis, term_int(w, 0), step) : term_int(w, 0);

@@ -140,7 +140,7 @@ Item *item_of_object(Generator *g, const Node *like, Term object) {
 }
 
 const Item *item_of_lanes(Generator *g, const Node *like, Term lanes) {
-    Term sizes[SHAPE_MAX_RANK];
+    Term sizes[SHAPE_MAX_RANK] = {0};
     sharpen_sizes(g, like, sizes);
     Item *view = item_dense(g, like->rank, sizes);
     view->term = lanes;

@@ -11,6 +11,8 @@
 // A lane that is not active neither fails nor touches memory.
 #include "native/generate/lanes.h"
 
+#include <assert.h>
+
 #include "native/generate/generator.h"
 
 // The variables that an inner region's BREAKs set, lane by lane.
@@ -56,6 +58,8 @@ static void write_region(Generator *g, const Node *node) {
 
 static void write_break(Generator *g, const Merge *merge) {
     Writer *w = g->w;
+    assert(
+        merge); // no arm stands directly in a loop's block, and its own BREAK is not written here
     for (uint32_t i = 0; i < merge->region->results.count; i++) {
         if (!merge->results[i])
             continue;

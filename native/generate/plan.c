@@ -215,7 +215,11 @@ static bool is_formula(const Node *node) {
 static bool outlives_an_update(const Node *view) {
     if (view->op != OP_SLICE)
         return false;
-    LIST_EACH (user, fact_of(ir_operand(view, 0))->users) {
+    const Node *whole = ir_operand(view, 0);
+    while (is_view(whole) && whole->operands.count && ir_operand(whole, 0)->rank &&
+           fact_of(whole)->block)
+        whole = ir_operand(whole, 0);
+    LIST_EACH (user, fact_of(whole)->users) {
         uint32_t position = fact_of(user->node)->position;
         if (want_of(user) == WANTS_OBJECT && position > fact_of(view)->position &&
             plan_count_reads(view, position, UINT32_MAX))

@@ -279,7 +279,7 @@ Term term_bytes(Writer *w, const void *bytes, size_t size) {
 Term write_spill(Writer *w, Term term) {
     if (LLVMIsConstant(term) && term_width(term)) {
         // LLVM 14 can crash on reading the padding of a constant vector, and an array has none.
-        Term lanes[MAX_WIDTH];
+        Term lanes[MAX_WIDTH] = {0};
         for (unsigned i = 0; i < term_width(term); i++)
             lanes[i] = write_lane(w, term, term_int(w, i));
         return constant_data(w, LLVMConstArray(LLVMTypeOf(lanes[0]), lanes, term_width(term)));
