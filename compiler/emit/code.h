@@ -17,6 +17,7 @@ typedef struct {
     uint32_t arm : 31;      // the innermost around it
     uint32_t is_reread : 1; // a load, in a loop, of a variable from outside the loop
     uint32_t expiring;      // the first variable that is finished after it
+    uint32_t next_load;     // for a load, the position of its variable's next one, or 0
 } Step;
 
 typedef struct {

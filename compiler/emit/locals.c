@@ -2,7 +2,7 @@
 // early. Reusing locals keeps frames small, which is what limits the depth of recursion.
 #include "compiler/emit/code.h"
 
-enum { MAX_ARMS_SEARCHED = 64 };
+enum { MAX_SEARCHED = 256 }; // arms and later loads, for each load
 
 static bool names_variable(const Step *step) {
     Opcode op = step->instruction.op;
@@ -19,20 +19,26 @@ static Variable *holder_at(const Code *code, const Step *step) {
     return variable->shares ? &code->variables.items[variable->shares] : variable;
 }
 
-// True if every later load stands where this one's arms cannot lead.
+// True if every later load stands where this one's arms cannot lead. In a loop whose turn is
+// `if c then update(t, i, x) else t`, the update's load of t is the last: the inner arm skips the
+// load in the `else`, and the arm that holds the turn skips the load at the loop's exit.
 static bool is_last_load(const Code *code, const Step *step, const Variable *variable) {
-    if (step->is_reread || !variable->next_load)
-        return !step->is_reread;
+    if (step->is_reread)
+        return false;
     const uint32_t *positions = code->labels.items;
-    for (uint32_t at = step->arm, searched = 0; at && searched < MAX_ARMS_SEARCHED; searched++) {
+    uint32_t next = step->next_load, at = step->arm;
+    for (uint32_t searched = 0; next && at && searched < MAX_SEARCHED; searched++) {
         const Arm *arm = &code->arms.items[at];
-        if (variable->next_load <= positions[arm->end])
+        if (next <= positions[arm->end])
             return false;
         if (variable->last_load <= positions[arm->region_end])
             return true;
-        at = arm->outer;
+        if (next <= positions[arm->region_end])
+            next = code->steps.items[next - 1].next_load;
+        else
+            at = arm->outer;
     }
-    return false;
+    return !next;
 }
 
 static void take_at_last_loads(Code *code) {
@@ -42,6 +48,7 @@ static void take_at_last_loads(Code *code) {
         if (step->instruction.op != OP_LOAD_LOCAL && step->instruction.op != OP_KEEP)
             continue;
         Variable *variable = variable_at(code, step);
+        step->next_load = variable->next_load;
         if (step->instruction.op == OP_LOAD_LOCAL && variable->kind == SLOT_ANY &&
             is_last_load(code, step, variable))
             step->instruction.op = OP_TAKE_LOCAL;
