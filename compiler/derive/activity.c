@@ -54,19 +54,22 @@ static bool uses_varying(const Search *s, const Node *node) {
     return false;
 }
 
-// An instruction rests only if all its operands do.
+// An instruction rests only if all its operands do. It idles if each of them rests or idles.
 static unsigned instruction_traits(const Search *s, const Node *node) {
     if (deriver_is_opaque(node))
         return VALUE_MAY_REST | (uses_varying(s, node) ? VALUE_MAY_VARY | VALUE_IS_HIDDEN : 0);
-    unsigned any = 0, all = VALUE_MAY_REST;
+    unsigned any = 0, all = VALUE_MAY_REST, passed = VALUE_MAY_VARY | VALUE_MAY_IDLE;
     for (uint32_t i = 0; i < node->operands.count; i++) {
-        if (deriver_flows(node, i)) {
-            any |= traits_of(s, ir_operand(node, i));
-            all &= traits_of(s, ir_operand(node, i));
-        }
+        if (!deriver_flows(node, i))
+            continue;
+        unsigned traits = traits_of(s, ir_operand(node, i));
+        any |= traits;
+        all &= traits;
+        if (!(traits & (VALUE_MAY_REST | VALUE_MAY_IDLE)))
+            passed = VALUE_MAY_VARY;
     }
     unsigned table = ir_is_update(node) ? traits_of(s, ir_operand(node, 0)) & VALUE_IS_TABLE : 0;
-    return (any & VALUE_MAY_VARY) | (all ? all | (any & VALUE_IS_HIDDEN) : 0) | table;
+    return (any & passed) | (all ? all | (any & VALUE_IS_HIDDEN) : 0) | table;
 }
 
 // How many turns the loops in a block take at most, and how deep they nest.
@@ -101,7 +104,7 @@ static bool is_table(const Node *carried, const Node *loop) {
     int64_t count = ir_known_count(carried);
     Nest nest = largest_nest(loop->region->body);
     if (count < 0)
-        return nest.depth < carried->rank;
+        return nest.depth < carried->rank || nest.turns < SMALL_TENSOR / ELEMENTS_PER_TURN;
     return count > SMALL_TENSOR && ir_bounds(ir_operand(loop, 0)).high > SMALL_HISTORY / count &&
            nest.turns < count / ELEMENTS_PER_TURN;
 }
@@ -127,10 +130,10 @@ static void spread_in_loop(Search *s, const Node *loop) {
         if (result->gather == GATHER_LAST)
             learn(s, result, value | (start & (may_be_empty ? ~0U : VALUE_IS_TABLE)));
         else if (result->gather == GATHER_STACK)
-            learn(s, result, value);
+            learn(s, result, value | (may_be_empty ? VALUE_MAY_IDLE : 0));
         else
             learn(s, result,
-                  ((start | value) & (VALUE_MAY_VARY | VALUE_IS_HIDDEN)) |
+                  ((start | value) & (VALUE_MAY_VARY | VALUE_IS_HIDDEN | VALUE_MAY_IDLE)) |
                       (start & (may_be_empty ? start : value) & VALUE_MAY_REST));
     }
 }

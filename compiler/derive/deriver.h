@@ -11,6 +11,9 @@ enum {
     VALUE_IS_HIDDEN = 4,  // which of those two holds is decided in a call or a tuple
     VALUE_IS_TABLE = 8,   // it is a large tensor that a loop carries and updates in place
     VALUE_IS_WANTED = 16, // it may vary, and the function's value may vary with it
+    // It rests if some stack that it comes from has no rows. That calls for a gate, but is too rare
+    // to be a reason for leaving more to the tape.
+    VALUE_MAY_IDLE = 32,
 };
 
 typedef struct {
@@ -61,6 +64,12 @@ static inline bool deriver_wants(Deriver *d, const Node *value) {
 // Whether it is wanted, and yet a constant on some path.
 static inline bool deriver_may_rest(Deriver *d, const Node *value) {
     return deriver_wants(d, value) && deriver_fact(d, value)->traits & VALUE_MAY_REST;
+}
+
+// The same, or a constant when a loop takes no turns.
+static inline bool deriver_may_be_constant(Deriver *d, const Node *value) {
+    return deriver_wants(d, value) &&
+           deriver_fact(d, value)->traits & (VALUE_MAY_REST | VALUE_MAY_IDLE);
 }
 
 // Once this is true, what is being built will be thrown away. Blocks must still be closed.

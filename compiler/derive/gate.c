@@ -10,7 +10,7 @@
 static const Shadows flags;
 
 static bool has_flag(Deriver *d, const Node *value) {
-    return deriver_may_rest(d, value) && !(deriver_fact(d, value)->traits & VALUE_IS_HIDDEN);
+    return deriver_may_be_constant(d, value) && !(deriver_fact(d, value)->traits & VALUE_IS_HIDDEN);
 }
 
 static Node *fixed_flag(Deriver *d, Node *value) {
@@ -32,7 +32,7 @@ static void copy_with_flag(Deriver *d, Node *node) {
         Node *operand = ir_operand(node, i);
         if (deriver_needs_gate(d, node, i))
             operands.items[i] = gate(d, operand, node->span);
-        if (has_flag(d, node) && deriver_flows(node, i) && has_flag(d, operand)) {
+        if (has_flag(d, node) && deriver_flows(node, i) && deriver_wants(d, operand)) {
             Node *own = deriver_shadow(d, &flags, operand);
             flag = flag ? REWRITER_APPLY(d->r, OP_MMAXIMUM, 0, node->span, flag, own) : own;
         }

@@ -25,7 +25,7 @@ static void merge(Needs *needs, Needs more) {
 }
 
 bool deriver_needs_gate(Deriver *d, const Node *node, uint32_t operand) {
-    return node->op < OPCODE_COUNT && deriver_may_rest(d, ir_operand(node, operand)) &&
+    return node->op < OPCODE_COUNT && deriver_may_be_constant(d, ir_operand(node, operand)) &&
            derivative_traits(node->op, operand) & DERIVATIVE_MAY_FAIL;
 }
 

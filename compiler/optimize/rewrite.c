@@ -135,6 +135,14 @@ static bool takes_no_turns(Nodes operands) {
     return ir_is_int(operands.items[0], 0);
 }
 
+// A rough sum of ones, such as a derivative's flag, is its start and the number of turns.
+static Node *counted(Rewriter *r, const Loop *loop, const Output *output, Node *result) {
+    if (output->gather != GATHER_SUM || !output->is_rough || !ir_is_float(output->value, 1))
+        return result;
+    return REWRITER_APPLY(r, OP_TADD, 0, loop->span, output->start,
+                          REWRITER_APPLY(r, OP_TO_FLOAT, 0, loop->span, loop->turns));
+}
+
 static void copy_loop(Rewriter *r, const Node *node) {
     const Region *region = node->region;
     Nodes operands = rewriter_images(r, node->operands), carried = ir_carried(region);
@@ -164,6 +172,9 @@ static void copy_loop(Rewriter *r, const Node *node) {
     Nodes results = rewriter_close_loop(r, &loop, next, outputs, count);
     if (r->b->arena->exhausted)
         return;
+    for (uint32_t i = 0; i < count; i++)
+        results.items[next.count + i] =
+            counted(r, &loop, &outputs[i], results.items[next.count + i]);
     Nodes state = rewriter_gather_carries(r, &carries, results);
     rewriter_set_images(r, region->results,
                         builder_join(r->b, state, ir_range(results, next.count, results.count)));
