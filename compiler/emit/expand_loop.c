@@ -49,14 +49,9 @@ static Nodes indices_of(Expansion *e, const Gathered *g) {
 
 // Whether the row is the stack of a loop in this one's block, and has no other use.
 static bool is_inner_stack(const Expansion *e, const Node *row) {
-    if (row->op != IR_RESULT || row->gather != GATHER_STACK || row->uses != 1 ||
-        ir_operand(row->region->node, 1 + ir_position(row))->op != OP_FILL)
-        return false;
-    Nodes body = e->loop->region->body;
-    for (uint32_t i = body.count; i-- > 0;)
-        if (body.items[i] == row->region->node)
-            return true;
-    return false;
+    return row->op == IR_RESULT && row->gather == GATHER_STACK && row->uses == 1 &&
+           ir_operand(row->region->node, 1 + ir_position(row))->op == OP_FILL &&
+           ir_holds(e->loop->region->body, row->region->node);
 }
 
 // A stack whose sizes are not known starts empty.

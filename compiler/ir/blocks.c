@@ -166,6 +166,16 @@ void builder_open_loop(Builder *b, Loop *loop, Node *turns, Nodes initial, Span 
     ir_bound_index(b->arena, loop->index, turns);
 }
 
+// A row's size may be negative, which only the turn that makes the row finds out. Until then the
+// stack must not fail for it.
+static Node *zeros_for_rows(Builder *b, Nodes sizes, Span span) {
+    sizes = builder_copy(b, sizes.items, sizes.count);
+    IR_EACH (size, ir_range(sizes, 1, sizes.count))
+        if (ir_bounds(*size).low < 0)
+            *size = BUILDER_APPLY(b, OP_IMAX, 0, span, *size, builder_int(b, 0));
+    return builder_with_sizes(b, OP_FILL, builder_float(b, 0), sizes, span);
+}
+
 // The start of a GATHER_STACK, which is placed before the loop.
 static Node *start_stack(Builder *b, const Loop *loop, Node *result, const Node *row) {
     Nodes sizes = builder_nodes(b, 1 + row->rank);
@@ -179,8 +189,7 @@ static Node *start_stack(Builder *b, const Loop *loop, Node *result, const Node 
     result->kind = KIND_TENSOR;
     result->rank = sizes.count;
     result->sizes = sizes.items;
-    return is_known ? builder_with_sizes(b, OP_FILL, builder_float(b, 0), sizes, loop->span)
-                    : builder_unit(b);
+    return is_known ? zeros_for_rows(b, sizes, loop->span) : builder_unit(b);
 }
 
 Nodes builder_close_loop(Builder *b, Loop *loop, Nodes next, const Output *outputs,

@@ -25,6 +25,13 @@ uint32_t ir_position(const Node *variable) {
     return position;
 }
 
+bool ir_holds(Nodes block, const Node *node) {
+    for (uint32_t i = block.count; i-- > 0;)
+        if (block.items[i] == node)
+            return true;
+    return false;
+}
+
 static uint32_t list_from(const Calls *calls, Span *spans, uint32_t count) {
     for (; calls && count < IR_MAX_CALLS; calls = calls->outer) {
         if (calls->inner)

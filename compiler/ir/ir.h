@@ -276,6 +276,8 @@ int64_t ir_known_count(const Node *node);
 
 // Where a parameter or a result stands among those of its region.
 uint32_t ir_position(const Node *variable);
+// Whether the node stands directly in the block.
+bool ir_holds(Nodes block, const Node *node);
 
 // Writes the spans of the calls, innermost first, and returns how many there are.
 uint32_t ir_list_calls(const Calls *calls, Span spans[IR_MAX_CALLS]);

@@ -43,6 +43,22 @@ static bool knows_rows(Nodes stacks) {
     return true;
 }
 
+// Checks what a loop of no turns has left unchecked: that the shape of its rows is known, and that
+// none of their sizes is negative. The first `own_axes` axes of each stack are the loops' own.
+static void check_rows(Lowering *l, Nodes stacks, uint32_t own_axes, Node *turns, Span span) {
+    if (!knows_rows(stacks)) {
+        EMIT(l, OP_REQUIRE_STEPS, 0, span, turns);
+        return;
+    }
+    IR_EACH (stack, stacks) {
+        for (uint32_t axis = own_axes; axis < (*stack)->rank; axis++) {
+            Node *size = builder_size(l->b, *stack, axis);
+            if (ir_bounds(size).low < 0 && ir_bounds(turns).low < 1)
+                EMIT(l, OP_CHECK_SHAPE, 0, span, size);
+        }
+    }
+}
+
 typedef struct {
     Step step;
     Span span;
@@ -88,8 +104,7 @@ Node *lower_build(Lowering *l, const Expr *call) {
     Nodes stacks = build_axis(l, &build, 0);
     if (context_exhausted(l->context))
         return l->nothing;
-    if (!knows_rows(stacks))
-        EMIT(l, OP_REQUIRE_STEPS, 0, call->span, build.first_turns);
+    check_rows(l, stacks, rank, build.first_turns, call->span);
     return lower_gather(l, call->type, stacks.items, stacks.count);
 }
 
@@ -162,8 +177,7 @@ Node *lower_scan(Lowering *l, const Expr *call) {
     if (context_exhausted(l->context))
         return l->nothing;
     Nodes stacks = ir_range(results, fold.next.count, results.count);
-    if (!knows_rows(stacks))
-        EMIT(l, OP_REQUIRE_STEPS, 0, call->span, fold.turns);
+    check_rows(l, stacks, 1, fold.turns, call->span);
     Node *state = lower_gather(l, fold.type, results.items, fold.next.count);
     return EMIT(l, OP_MAKE_TUPLE, 0, call->span, state,
                 lower_gather(l, stack_type, stacks.items, stacks.count));

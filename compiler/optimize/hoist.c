@@ -33,11 +33,23 @@ typedef struct {
     Needs allowed;  // the most that the present place meets
 } Hoister;
 
+// A tensor may be made with the sizes of another, without using that other. It is then safe only
+// after the other's instruction has checked them.
+static bool has_unchecked_size(const Node *node) {
+    if (node->op != OP_FILL && node->op != OP_SPREAD && node->op != OP_RANGE)
+        return false;
+    IR_EACH (size, ir_range(node->operands, 1, node->operands.count))
+        if (ir_bounds(*size).low < 0)
+            return true;
+    return false;
+}
+
 static Needs instruction_needs(const Node *node) {
     if (ir_is_call(node) || node->op >= OPCODE_COUNT || node->op == OP_SHOW ||
         node->op == OP_LOAD_GLOBAL || node->op == OP_STORE_GLOBAL)
         return NEEDS_TO_STAY;
-    if (opcode_table[node->op].traits & OPCODE_FAILS && !node->is_safe)
+    if ((opcode_table[node->op].traits & OPCODE_FAILS && !node->is_safe) ||
+        has_unchecked_size(node))
         return NEEDS_FIRST;
     bool reads_tensor = false, is_larger = node->rank > 0;
     IR_EACH (operand, node->operands) {

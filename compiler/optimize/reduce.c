@@ -36,9 +36,13 @@ static bool is_lone_stack(const Node *node) {
            start_of(node)->op == OP_FILL;
 }
 
-// Whether a turn could take the extreme of this row without failing.
-static bool has_extreme(const Node *row) {
-    return ir_known_count(row) > 0 || (is_lone_stack(row) && has_extreme(row_of(row)));
+// Whether a turn could take the extreme of its row of this stack without failing. A row that may be
+// empty must be made by an inner loop, which is then joined too.
+static bool has_extreme(const Node *stack) {
+    const Node *row = row_of(stack);
+    return ir_known_count(row) > 0 ||
+           (is_lone_stack(row) && ir_holds(stack->region->body, row->region->node) &&
+            has_extreme(row));
 }
 
 // The stack that a node reduces, or NULL. A reduction of everything is blind to a RESHAPE.
@@ -48,7 +52,7 @@ static Node *reduced_stack(const Joiner *j, const Node *node) {
     Node *stack = ir_operand(node, 0);
     if (stack->op == OP_RESHAPE && stack->is_safe && stack->uses == 1 && node->rank == 0)
         stack = ir_operand(stack, 0);
-    return is_lone_stack(stack) && (!is_extreme(node) || has_extreme(row_of(stack))) ? stack : NULL;
+    return is_lone_stack(stack) && (!is_extreme(node) || has_extreme(stack)) ? stack : NULL;
 }
 
 static void find_in_block(Joiner *j, Nodes block) {

@@ -110,7 +110,8 @@ static Node *simplify_reshape(Rewriter *r, Node *node, Node *x) {
         return NULL;
     if (is_uniform(x))
         return rewriter_fill(r, ir_operand(x, 0), sizes, node->span);
-    if (x->op != OP_RESHAPE || ir_operand(x, 0)->is_spent)
+    // Unless x is safe too, this one is safe only after it, and must go on using it.
+    if (x->op != OP_RESHAPE || !x->is_safe || ir_operand(x, 0)->is_spent)
         return NULL;
     return rewriter_apply_safe(r, OP_RESHAPE,
                                builder_join(r->b, ir_range(x->operands, 0, 1), sizes), node->span);
