@@ -33,10 +33,10 @@ test-http: $(HTTP_MODULES) $(BUILD)/tools/prometheus/unpacked
 # the ordinary ones serve.
 
 .PHONY: test-threads
-test-threads: $(BUILD)/bagl-worker $(BUILD)/tests/rogue-worker $(HTTP_MODULES) \
+test-threads: all $(BUILD)/tests/rogue-worker $(HTTP_MODULES) \
     $(BUILD)/tools/prometheus/unpacked
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' $(BUILD)/threads/bagld
-	@ln -sf ../bagl-worker ../tests ../tools $(BUILD)/threads/
+	@ln -sf ../bagl-worker ../bagl-native ../tests ../tools $(BUILD)/threads/
 	@setarch -R tests/http/run $(BUILD)/threads $(ARGS) # its runtime fails under some random layouts
 
 # 200,000 mixed requests, while workers are killed. COUNT chooses another number.
