@@ -8,3 +8,6 @@ import "./browser/data";
 import "./browser/results";
 import "./browser/layout";
 import "./browser/manual";
+import { runScenarios } from "./browser/scenario";
+
+runScenarios();

@@ -3,6 +3,10 @@ import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { stringify } from "lossless-json";
+import type { Value } from "../src/api";
+import { partsOfType } from "../src/lists";
+import { formatFloat } from "../src/results/format";
 import { filesIn, readText, splitPrograms } from "../tools/content";
 import type { Bagl, Result } from "../wasm/bagl";
 import { build } from "./harness";
@@ -25,14 +29,21 @@ function programsIn(path: string): string[] {
   );
 }
 
-/** An argument is a Bagl expression, whose display is JSON but for tuples and special floats. */
+/** Writes a value as an argument, in which `2.0` must stay a float. */
+function argumentOf(value: Value, type: string): string {
+  const parts = partsOfType(type);
+  const items = typeof value === "object" && value ? Object.values(value) : undefined;
+  if (!items && type !== "float") return stringify(value)!;
+  if (!items) return typeof value === "string" ? `"${value}"` : formatFloat(Number(value));
+  const written = items.map((item, index) => argumentOf(item, parts[index]?.type ?? "float"));
+  if (Array.isArray(value)) return `[${written.join(", ")}]`;
+  return `{${written.map((item, index) => `"${parts[index]!.name}": ${item}`).join(", ")}}`;
+}
+
 function jsonOf(expression: string): string {
-  const others: Record<string, string> = { "()": "null", "(": "[", ")": "]" };
-  const { display } = bagl.run(expression);
-  assert.ok(display, `${expression} has no value`);
-  return display.replace(/"(?:[^"\\]|\\.)*"|\(\)|[()]|-?inf|nan/g, (token) =>
-    token.startsWith('"') ? token : (others[token] ?? `"${token}"`),
-  );
+  const { ok, value = null, type = "" } = bagl.run(expression);
+  assert.ok(ok, `${expression} has no value`);
+  return argumentOf(value, type);
 }
 
 function isAbout(actual: string, expected: string): boolean {

@@ -19,6 +19,7 @@ const BAGL: Rules = [
   [/^import(?=\s*")/, "keyword"],
   [/^size(?=\s*(?:->|[,)]))/, "typeName"],
   [/^\.[A-Za-z_]\w*/, "propertyName"],
+  [/^\w+(?= = )/, "variableName"],
   [words("true|false"), "number"],
   [/^(?:(?:int|float|bool|string|tensor)\b(?!\()|'\w+)/, "typeName"],
   [words(BUILTINS.map(({ name }) => name).join("|")), "variableName.standard"],

@@ -35,7 +35,9 @@ function successView({ value = null, type = "", display }: Answer, choices: Choi
 
 export function answerView(answer: Answer, actions: Actions, choices: Choices): Child[] {
   if (!answer.ok) return [failureView(answer, actions), printedView(answer), usageView(answer)];
-  const facts = element("div", { class: "facts" }, typeLabel(answer.type ?? ""), usageView(answer));
+  const type = typeLabel(answer.type ?? "");
+  type.title = type.textContent;
+  const facts = element("div", { class: "facts" }, type, usageView(answer));
   return [facts, printedView(answer), ...successView(answer, choices)];
 }
 

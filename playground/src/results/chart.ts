@@ -53,15 +53,22 @@ function scaleOf(axis: Axis, title: string | undefined, isWhole: boolean): Scale
   };
 }
 
-function datasetOf(series: Series, data: Point[], index: number): ChartDataset<"scatter", Point[]> {
+/** A line has no length where both neighbours of a point are missing, so that point gets a dot. */
+function lineDots(data: Point[]): number[] {
+  const isMissing = (point?: Point): boolean => !point || Number.isNaN(point.x + point.y);
+  return data.map((_, at) => (isMissing(data[at - 1]) && isMissing(data[at + 1]) ? 2.5 : 0));
+}
+
+function datasetOf(plot: Plot, index: number, data: Point[]): ChartDataset<"scatter", Point[]> {
+  const { name, style, values } = plot.series[index]!;
   const colour = COLOURS[index % COLOURS.length];
-  const isLine = series.style === "line";
-  // A line has no length where both neighbours of a point are missing.
-  const isAlone = (at: number): boolean =>
-    [data[at - 1], data[at + 1]].every((point) => !point || Number.isNaN(point.x + point.y));
-  const hasDots = !isLine || series.values.length <= MAX_DOTS;
+  const isLine = style === "line";
+  const isShort = values.length <= MAX_DOTS;
+  // In a shared plot, a line's dots would hide the points that it was fitted to.
+  const hasDots = !isLine || (isShort && !plot.hasLegend);
+  const radius = isShort ? 3.5 : values.length > 1000 ? 1.5 : 2.5;
   return {
-    label: series.name,
+    label: name,
     data,
     showLine: isLine,
     order: isLine ? 0 : 1,
@@ -69,11 +76,7 @@ function datasetOf(series: Series, data: Point[], index: number): ChartDataset<"
     backgroundColor: colour,
     borderWidth: isLine ? 2 : 0,
     borderJoinStyle: "round",
-    pointRadius: hasDots
-      ? data.length > 1000
-        ? 1.5
-        : 2.5
-      : data.map((_, at) => 2 * Number(isAlone(at))),
+    pointRadius: hasDots ? radius - Number(isLine) : lineDots(data),
   };
 }
 
@@ -105,7 +108,7 @@ function configurationOf(plot: Plot, point: (index: number) => void): Configurat
     logY,
   );
   const datasets = series.map((one, index) =>
-    datasetOf(one, pointsOf([xs, one.values], [across, up], one.style), index),
+    datasetOf(plot, index, pointsOf([xs, one.values], [across, up], one.style)),
   );
   const gaps = xs.filter((_, index) =>
     series.some(({ values }) => !Number.isFinite(values[index])),

@@ -27,6 +27,9 @@ const HEADLINES: Record<string, string> = {
   internal_error: "Bagl itself failed; your program is not at fault",
 };
 
+const IMPORT_ADVICE =
+  "here, a library is one of your programs, named as the list Programs shows it";
+
 export function headline({ ok, status, diagnostics }: Answer): string {
   if (ok) return "Finished";
   if (diagnostics?.[0]?.code === "missing-out") return "There is nothing to simplify";
@@ -51,6 +54,7 @@ export function diagnosticsView(
       { class: diagnostic.severity },
       noteView(diagnostic, "diagnostic", actions),
       ...diagnostic.notes.map((note) => noteView(note, "note", actions)),
+      diagnostic.code === "import-failed" && noteView({ message: IMPORT_ADVICE }, "note", actions),
     ),
   );
   return element("ul", { class: "diagnostics" }, ...items);

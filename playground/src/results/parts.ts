@@ -13,6 +13,10 @@ export interface Part {
   isNumbered?: boolean;
 }
 
+export interface TensorPart extends Part {
+  value: Value[];
+}
+
 /** A part like `("loss", 0.5)` stands for its second item, with the first as its name. */
 function positionalPart(value: Value, type: string, index: number): Part {
   const [first, second, ...others] = partsOfType(type);
@@ -32,11 +36,11 @@ export function partsOf({ value, type }: Part): Part[] {
   return types.map(({ type }, index) => positionalPart(value[index]!, type, index));
 }
 
-export function isTensor(part: Part): part is Part & { value: Value[] } {
+export function isTensor(part: Part): part is TensorPart {
   return Array.isArray(part.value) && part.type.startsWith("tensor");
 }
 
-export function isVector(part: Part): part is Part & { value: Value[] } {
+export function isVector(part: Part): part is TensorPart {
   return isTensor(part) && !Array.isArray(part.value[0]);
 }
 

@@ -21,6 +21,13 @@ function usualX(columns: Column[]): string {
   return named?.name ?? (isRising(columns[0]!.values) ? columns[0]!.name : INDEX);
 }
 
+/** Guesses whether one of `count` vectors in a plot holds measurements, and not a model's curve. */
+function isMeasured({ name, values }: Column, count: number): boolean {
+  return (
+    isRough(values) || (count > 1 && /^(?:data|measured|observed|points|samples)$/i.test(name))
+  );
+}
+
 function matrixOf(columns: Column[]): Tensor {
   const [rows, count] = [columns[0]!.values.length, columns.length];
   const elements = new Float64Array(rows * count).map(
@@ -46,7 +53,8 @@ export function sharedPlot(columns: Column[], choices: Choices): HTMLElement {
     const menus = columns
       .filter((column) => column !== x)
       .map((column) => {
-        const usual = isInOrder && !isRough(column.values) ? "line" : "points";
+        const usual =
+          isInOrder && !isMeasured(column, columns.length - Number(Boolean(x))) ? "line" : "points";
         const styles = ["line", "points", "hidden"] as (Style | "hidden")[];
         return { column, menu: choices.within("style").menu(column.name, styles, usual, draw) };
       });

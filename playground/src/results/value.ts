@@ -22,24 +22,18 @@ export function typeLabel(type: string): HTMLElement {
   return element("code", { class: "type" }, clip(type));
 }
 
-function headingView(name: string, type: string, control?: Child): HTMLElement {
-  return element(
-    "div",
-    { class: "part-name" },
-    element("b", {}, clip(name)),
-    typeLabel(type),
-    control,
-  );
+function headingView(...contents: Child[]): HTMLElement {
+  return element("div", { class: "part-name" }, ...contents);
 }
 
+/** A scalar takes one line. A tuple needs no type, since each of its parts shows its own. */
 function partView(part: Part, choices: Choices, budget: Budget): HTMLElement {
-  const isWide = typeof part.value === "object" && part.value !== null;
-  return element(
-    "li",
-    { class: isWide ? "part wide" : "part" },
-    headingView(part.name, part.type),
-    valueView(part, choices.within(part.name), budget),
-  );
+  const name = element("b", {}, clip(part.name));
+  const view = valueView(part, choices.within(part.name), budget);
+  if (typeof part.value !== "object" || !part.value)
+    return element("li", { class: "part line" }, name, view, typeLabel(part.type));
+  const heading = headingView(name, isTensor(part) && typeLabel(part.type));
+  return element("li", { class: isTensor(part) ? "part" : "part tuple" }, heading, view);
 }
 
 /** Puts named vectors of one length into one group, at the place of the first of them. */
@@ -79,8 +73,8 @@ function groupView(group: Part[], outer: Choices, budget: Budget): HTMLElement {
   draw();
   return element(
     "li",
-    { class: "part wide" },
-    headingView(names, group[0]!.type, isShared.element),
+    { class: "part" },
+    headingView(element("b", {}, clip(names)), typeLabel(group[0]!.type), isShared.element),
     body,
   );
 }
@@ -94,7 +88,7 @@ function groupViews(groups: Part[][], choices: Choices, budget: Budget): HTMLEle
   }
   const rest = groups.slice(views.length);
   if (rest.length === 0) return views;
-  const offer = element("li", { class: "wide" });
+  const offer = element("li");
   const showMore = (): void => {
     const more = groupViews(rest, choices, { parts: PARTS_AT_ONCE });
     offer.replaceWith(...more);

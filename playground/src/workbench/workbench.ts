@@ -172,6 +172,7 @@ export class Workbench {
   }
 
   private openLibrary(path: string, span: Span): void {
+    if (path.startsWith("std/")) return toast(`That place is in ${path}, of the standard library.`);
     const library = findLibrary(path, this.current.entry.bundle);
     if (!library) return toast(`${path} is not one of your programs.`);
     this.open(library);

@@ -1,46 +1,57 @@
 // The shape and the first rows of a file of data.
 //
 // The page does not read numbers from files, since a second reader could disagree with the one
-// that feeds the program. It sends the file to `fn x: TYPE -> x`, and shows the type that comes
-// back. The rows of a CSV file are shown as they are written, since its headings help the most
-// when it cannot be read yet. Those of any other file come from running that program.
-import Papa from "papaparse";
+// that feeds the program. It sends the file to `fn x: TYPE -> x`, and shows what comes back. If no
+// numbers do, it shows the first lines of a CSV file as they are written.
 import type { Answer, Backend, DataFile } from "../api";
 import { element, fill, type Child } from "../dom";
 import { loadData } from "../programs/data";
 import { headline } from "../results/failure";
 import { formatFloat } from "../results/format";
-import { tensorOf } from "../results/tensor";
+import { isTensor, isVector, partsOf, type Part } from "../results/parts";
+import { floatOf, tensorOf } from "../results/tensor";
+import { isPassing } from "./checker";
 
-const ROWS = 5;
+const ROWS = 4;
 const COLUMNS = 12;
-const CELL_CHARACTERS = 40;
-/** The first rows of a CSV file are looked for within this many bytes. */
+const LINE_CHARACTERS = 200;
+/** The first lines of a CSV file are looked for within this many bytes. */
 const HEAD_BYTES = 1 << 16;
 
 async function writtenRows(file: DataFile): Promise<string[][]> {
+  if (!/\.[ct]sv$/i.test(file.name)) return [];
   const bytes = await loadData(file).catch(() => new Uint8Array());
-  const head = new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES));
-  return Papa.parse<string[]>(head, { preview: ROWS, skipEmptyLines: "greedy" }).data;
+  const lines = new TextDecoder().decode(bytes.subarray(0, HEAD_BYTES)).split(/[\r\n]+/, ROWS + 1);
+  return lines.map((line) => [line.slice(0, LINE_CHARACTERS)]);
 }
 
-function readRows({ value, type }: Answer): string[][] {
-  if (!Array.isArray(value) || !type?.startsWith("tensor")) return [];
-  return value
+/** Returns the first rows of a tensor, or of a named tuple of vectors under their names. */
+function readRows(read: Part): string[][] {
+  if (isTensor(read))
+    return read.value
+      .slice(0, ROWS)
+      .map((row) => Array.from(tensorOf([row]).elements.subarray(0, COLUMNS + 1), formatFloat));
+  const columns = partsOf(read).filter(isVector);
+  if (columns.length === 0) return [];
+  const rows = columns[0]!.value
     .slice(0, ROWS)
-    .map((row) => Array.from(tensorOf([row]).elements.subarray(0, COLUMNS + 1), formatFloat));
+    .map((_, row) =>
+      columns.map(({ value }) => (row < value.length ? formatFloat(floatOf(value[row]!)) : "")),
+    );
+  return [columns.map(({ name }) => name), ...rows];
 }
 
-function rowsView(rows: string[][]): Child {
+function rowsView(rows: string[][], kind: "read" | "written"): Child {
   const line = (cells: string[]): HTMLElement => {
     const shown = cells.length > COLUMNS ? [...cells.slice(0, COLUMNS), "…"] : cells;
-    return element(
-      "tr",
-      {},
-      ...shown.map((cell) => element("td", {}, cell.slice(0, CELL_CHARACTERS))),
-    );
+    return element("tr", {}, ...shown.map((cell) => element("td", {}, cell)));
   };
-  const attributes = { class: "numbers", tabindex: 0, role: "group", "aria-label": "First rows" };
+  const attributes = {
+    class: `numbers ${kind}`,
+    tabindex: 0,
+    role: "group",
+    "aria-label": "First rows",
+  };
   return rows.length > 0 && element("div", attributes, element("table", {}, ...rows.map(line)));
 }
 
@@ -72,21 +83,25 @@ export class Preview {
   }
 
   private async load(file: DataFile, type: string | undefined, signal: AbortSignal): Promise<void> {
-    const isTable = /\.[ct]sv$/i.test(file.name);
-    const written = isTable && rowsView(await writtenRows(file));
+    const written = rowsView(await writtenRows(file), "written");
     if (signal.aborted) return;
     fill(this.element, written);
     if (type === undefined) return;
     const ask = (source: string): Promise<Answer | undefined> =>
       this.backend
-        .ask(isTable ? "check" : "run", { language: "bagl", source, args: [file] }, signal)
+        .ask("run", { language: "bagl", source, args: [file] }, signal)
         .catch(() => undefined);
     let answer = await ask(type ? `fn x: ${type} -> x` : "fn x -> x");
-    // The type of a generic parameter can be shown, but not written.
+    // Some types can be shown, but not written.
     if (answer?.status === "compile_error") answer = await ask("fn x -> x");
     if (!answer || signal.aborted) return;
-    // After a refusal, the next check of the program asks again.
-    if (answer.message) this.key = undefined;
-    fill(this.element, shapeView(answer), written || rowsView(readRows(answer)));
+    // After a refusal that may pass, the next check of the program asks again.
+    if (isPassing(answer) || answer.status === "unauthorized") this.key = undefined;
+    const read = readRows({
+      name: file.name,
+      value: answer.value ?? null,
+      type: answer.type ?? "",
+    });
+    fill(this.element, shapeView(answer), rowsView(read, "read") || written);
   }
 }

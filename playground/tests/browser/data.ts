@@ -47,12 +47,20 @@ scenario(
     await playground.drop({ "doses.csv": TABLE });
     await playground.sees("#result .scalar", "23.0");
     await playground.sees(".preview .type", "(x: tensor<float>[2], y: tensor<float>[2])");
-    await playground.sees(".preview td", "<b>one");
+    assert.deepEqual(await page.locator(".preview td").allTextContents(), [
+      "x",
+      "y",
+      "1.0",
+      "2.5",
+      "2.0",
+      "4.5",
+    ]);
     await page.reload();
     await page.click("#run");
     await playground.sees("#result .scalar", "23.0");
-    await playground.drop({ "bad.csv": "x,y\n1,2\n3,oops\n" });
+    await playground.drop({ "bad.csv": "x,y\n1,2\n3,<b>oops\n" });
     await playground.sees("#result .failure", /bad\.csv.*row 3/);
+    await playground.sees(".preview .written td", "3,<b>oops");
   },
 );
 

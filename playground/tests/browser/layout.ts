@@ -67,7 +67,7 @@ scenario(
     assert.ok(
       await page.locator("#shelf").evaluate((list) => list.scrollWidth <= list.clientWidth),
     );
-    for (const view of ["reference", "page-api"]) {
+    for (const view of ["reference", "tutorial", "page-api"]) {
       await page.goto(`${playground.url}#${view}`);
       await page.locator(`#${view}`).waitFor();
       await fits();

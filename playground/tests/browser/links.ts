@@ -11,6 +11,9 @@ import { daemon, scenario } from "./scenario";
 /** Links like this one are in people's hands. It must open, unchanged, in every release. */
 const FROZEN_LINK =
   "#v1=eJyrVspJzEsvTUxPVbJSSkpMz1HSUSrOLy1KBvHT8hTyFHTtFDTyFLQUzHUUYpTyDq9UeDSjOUZJE6gusSi9GKgq2ixWqRYAPcAWSQ";
+/** The same holds for version 2, which has libraries and data. */
+const FROZEN_LINK_2 =
+  "#v2=eJxNjsEOgjAQRH9lsxfBKCFqPBDl4tEvMMChYGmQ0pq2IJHw73aJJh5n9u3MTCiZEj0THBPAkgmJG0Cre1MtTtM9tXGQo3s1FY8IyDFXtYI2gVpq5mCbgpdDAo4rq81pcdNspQo6LX8QtLAG23fBEIZUwIywPj7DfRR7PaFi3dI3RJUdiCiZ5ccDWXehx8vjdsW58P4PrI1-c0Vk3UhOYdPfRiIkd9_2Mw0c__buotjvGXGeP_VbTdY";
 
 async function argsOf({ page }: Playground): Promise<string[]> {
   const boxes = await page.locator('#args input:not([type="range"])').all();
@@ -58,6 +61,11 @@ scenario(
     assert.equal(joinArgs(await argsOf(playground)), stored["bagl.args"]);
   },
 );
+
+scenario("a link of version 2 opens", { fragment: FROZEN_LINK_2 }, async (playground) => {
+  await playground.sees("#result .scalar", "42.0");
+  assert.deepEqual(await playground.names(), ["frozen.bagl", "twice.bagl", "welcome.bagl"]);
+});
 
 scenario("a link that was mangled opens, or says why not", {}, async (playground, page) => {
   for (const [index, start] of ["#v1%3D", "#V1="].entries()) {

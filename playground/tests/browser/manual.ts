@@ -52,3 +52,20 @@ test("every link inside the manual has its target", () => {
     [],
   );
 });
+
+scenario(
+  "the tutorial leads from step to step, and its examples run",
+  {},
+  async (playground, page) => {
+    await page.click("#to-tutorial");
+    await page.locator("#tutorial").getByRole("button", { name: "Run" }).first().click();
+    await playground.sees("#tutorial .output", "ran in");
+    const steps = await page.locator('#tutorial [aria-label="Steps"] a').count();
+    assert.ok(steps > 3);
+    for (let step = 1; step <= steps; step++) {
+      await playground.sees('.page:not([hidden]) [aria-current="step"]', String(step));
+      await page.click('.page:not([hidden]) [rel="next"]');
+    }
+    await page.locator("#workbench").waitFor();
+  },
+);

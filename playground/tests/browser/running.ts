@@ -29,6 +29,15 @@ scenario(
   },
 );
 
+scenario("the assembly is that for the present arguments", {}, async (playground, page) => {
+  await playground.write("fn v: tensor<float>['n] -> sum(v * v)", "[1, 2]");
+  await page.click("#tab-native");
+  // A build without LLVM has a line that says so instead.
+  await playground.sees("#listing .listing", /\bret|There is no machine code/);
+  await playground.box(0).fill("true");
+  await playground.sees("#listing .failure", "do not fit");
+});
+
 scenario("a run can be stopped", { alsoStatic: true }, async (playground, page) => {
   await playground.write(ENDLESS);
   await page.click("#run");

@@ -4,7 +4,7 @@
 // also runs in Firefox. With BAGL_BROWSERS=all, every scenario runs there and on a phone as well.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { after, test } from "node:test";
+import { after, describe, test } from "node:test";
 import playwright, { type Browser, type BrowserType, type Page } from "playwright-core";
 import { startDaemon, startProxy, startStaticCopy, type Daemon } from "../harness";
 import { Playground } from "./playground";
@@ -94,14 +94,32 @@ async function visit(name: BrowserName, setting: Setting, steps: Steps): Promise
   }
 }
 
+const declared: Record<BrowserName, [title: string, Setting, Steps][]> = {
+  chromium: [],
+  firefox: [],
+};
+
 export function scenario(title: string, setting: Setting, steps: Steps): void {
   const all = process.env.BAGL_BROWSERS === "all";
-  test(title, () => visit("chromium", setting, steps));
+  declared.chromium.push([title, setting, steps]);
   if (setting.alsoStatic)
-    test(`static copy: ${title}`, () =>
-      visit("chromium", { ...setting, url: staticCopy.url }, steps));
+    declared.chromium.push([`static copy: ${title}`, { ...setting, url: staticCopy.url }, steps]);
   if (all && !setting.viewport)
-    test(`phone: ${title}`, () => visit("chromium", { ...setting, viewport: PHONE }, steps));
+    declared.chromium.push([`phone: ${title}`, { ...setting, viewport: PHONE }, steps]);
   if (setting.main || (all && !setting.chromiumOnly))
-    test(`Firefox: ${title}`, () => visit("firefox", setting, steps));
+    declared.firefox.push([`Firefox: ${title}`, setting, steps]);
+}
+
+/** Much of a scenario is waiting, so several run at once. Firefox has only one keyboard focus. */
+export function runScenarios(): void {
+  void describe("the page", { concurrency: true }, () => {
+    for (const [name, concurrency] of [
+      ["chromium", 2],
+      ["firefox", 1],
+    ] as const)
+      void describe(`in ${name}`, { concurrency }, () => {
+        for (const [title, setting, steps] of declared[name])
+          test(title, () => visit(name, setting, steps));
+      });
+  });
 }
