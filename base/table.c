@@ -34,8 +34,8 @@ static bool grow(Table *table, Arena *arena) {
     Table larger = {.capacity = table->capacity ? table->capacity * 2 : FIRST_CAPACITY};
     // One block holds the items and then the hashes.
     size_t slot_size = sizeof(void *) + sizeof(uint32_t);
-    larger.items = arena ? arena_array(arena, larger.capacity, slot_size)
-                         : calloc(larger.capacity, slot_size);
+    larger.items =
+        arena ? arena_array(arena, larger.capacity, slot_size) : calloc(larger.capacity, slot_size);
     if (!larger.items)
         return false;
     larger.hashes = (uint32_t *)(larger.items + larger.capacity);

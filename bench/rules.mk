@@ -24,6 +24,9 @@ $(NATIVE_PEERS): $(BUILD)/bench/%: bench/%.c bench/native/peer.h
 	$(Q)$(CC) -I. -Wall -Wextra -O3 -march=native -fopenmp-simd -fno-math-errno -fno-trapping-math \
 	    $(if $(filter x86_64%,$(MULTIARCH)),-mprefer-vector-width=512) $< -o $@ -lm
 
+# The linters build an object of every C file.
+$(BUILD)/obj/bench/native/%.o: BAGL_CFLAGS += -fopenmp-simd
+
 # JAX is a peer if it is here, or if micromamba is here to fetch it from conda-forge.
 JAX_PYTHON ?= $(BUILD)/tools/jax/bin/python
 

@@ -24,10 +24,14 @@ lint-python:
 
 lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(LINT_FILES)))
 
+# How many states the analyser explores in each function. Its own default, 225000, is too slow for CI.
+TIDY_BUDGET ?= 50000
+
 # A file is checked again whenever its object is built again.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	$(call say,TIDY)
 	@mkdir -p $(@D)
 	$(Q)clang-tidy --quiet $< -- $(BAGL_CFLAGS) $(TIDY_CFLAGS) -fopenmp-simd -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_BUDGET) \
 	    -Wno-unknown-attributes -Wno-unknown-warning-option -DBAGL_BUILD_ID='""'
 	@touch $@

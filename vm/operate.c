@@ -29,7 +29,8 @@ static Value require_steps(Machine *m, Value steps) {
         return VALUE_NONE;
     if (steps.integer > 0)
         return steps;
-    return machine_fail(m, "empty-tensor", "A build or scan of no steps, whose parts have an unknown shape");
+    return machine_fail(m, "empty-tensor",
+                        "A build or scan of no steps, whose parts have an unknown shape");
 }
 
 static Value pack(Machine *m, Value x) {

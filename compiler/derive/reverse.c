@@ -122,13 +122,13 @@ static void reverse_region(Deriver *d, Node *node) {
         return;
     w.inputs = reverse_inputs(d, (Nodes){&node, 1});
     w.totals = builder_nodes(d->b, w.inputs.count);
-    for (uint32_t i = 0; i < w.totals.count; i++)
+    for (uint32_t i = 0; i < w.inputs.count; i++)
         w.totals.items[i] = reverse_take(d, w.inputs.items[i]);
     Scope scope;
     builder_open_region(d->b, &scope, (Nodes){0}, w.inputs.count);
     follow(&w, node->region->body);
     Nodes totals = rewriter_close_region(d->r, (Nodes){0});
-    for (uint32_t i = 0; i < totals.count; i++) {
+    for (uint32_t i = 0; i < w.inputs.count; i++) {
         builder_refine(d->b, totals.items[i], rewriter_image(w.inputs.items[i]));
         deriver_fact(d, w.inputs.items[i])->shadow = totals.items[i];
     }
