@@ -64,7 +64,7 @@ scenario(
   },
 );
 
-scenario("links and curl commands carry data", { url: daemon.url }, async (playground, page) => {
+scenario("links and curl commands carry data", { url: daemon.url }, async (playground) => {
   const name = `it's "a;b", c.csv`;
   await playground.write(`// @é\n${TOTAL}`, "2");
   await playground.drop({ [name]: TABLE });
@@ -79,7 +79,7 @@ scenario("links and curl commands carry data", { url: daemon.url }, async (playg
   assert.equal((JSON.parse(reply) as Answer).value, 23);
   const link = await playground.copied("#share");
   await playground.startNew("other", "0");
-  await page.goto(link);
+  await playground.follow(link);
   await playground.sees("#result .scalar", "23.0");
 });
 

@@ -68,7 +68,7 @@ scenario(
       await page.locator("#shelf").evaluate((list) => list.scrollWidth <= list.clientWidth),
     );
     for (const view of ["reference", "tutorial", "page-api"]) {
-      await page.goto(`${playground.url}#${view}`);
+      await playground.follow(`#${view}`);
       await page.locator(`#${view}`).waitFor();
       await fits();
     }

@@ -34,7 +34,7 @@ scenario(
     await playground.sees("#result", /42.*"né ☃"/s);
     assert.equal(await playground.source(), 'fn n -> (n * 7, "né ☃")');
     for (const { fragment, language, source, args } of released.links) {
-      await page.evaluate((hash) => (location.hash = hash), fragment);
+      await playground.follow(fragment);
       await playground.sees("#editor .cm-line", new RegExp(`^${source.slice(0, 9)}`));
       assert.equal(await playground.source(), source);
       assert.equal(await page.inputValue("#language"), language);
@@ -67,9 +67,9 @@ scenario("a link of version 2 opens", { fragment: FROZEN_LINK_2 }, async (playgr
   assert.deepEqual(await playground.names(), ["frozen.bagl", "twice.bagl", "welcome.bagl"]);
 });
 
-scenario("a link that was mangled opens, or says why not", {}, async (playground, page) => {
+scenario("a link that was mangled opens, or says why not", {}, async (playground) => {
   for (const [index, start] of ["#v1%3D", "#V1="].entries()) {
-    await page.goto(playground.url + linkTo({ source: `70 + ${index}` }).replace("#v1=", start));
+    await playground.follow(linkTo({ source: `70 + ${index}` }).replace("#v1=", start));
     await playground.sees("#result .scalar", `7${index}`);
   }
   const links = [
@@ -80,7 +80,7 @@ scenario("a link that was mangled opens, or says why not", {}, async (playground
     ["damaged", linkTo({ source: "1", args: [7] }, 2)],
   ];
   for (const [cause, link] of links) {
-    await page.goto(playground.url + link!);
+    await playground.follow(link!);
     await playground.sees("#result", new RegExp(`${cause}.*not the link's`));
   }
   assert.equal(await playground.source(), "70 + 1");
@@ -100,7 +100,7 @@ scenario(
     const link = await playground.copied("#share");
     assert.match(link, /#v1=/);
     await playground.write("0");
-    await page.goto(link);
+    await playground.follow(link);
     await playground.sees("#result", /HOME.*2\.0/s);
     assert.equal(await playground.source(), source);
     await page.selectOption("#language", "uir");
@@ -127,7 +127,7 @@ scenario(
     await page.locator("#problems button", { hasText: "base.bagl:1:" }).first().click();
     assert.equal(await page.inputValue("#name"), "base");
     await playground.write("let unit = 100");
-    await page.goto(link);
+    await playground.follow(link);
     await playground.sees("#result .scalar", "42");
     await page.click("#programs");
     await page.locator("#kept .open:not(:has(span))", { hasText: "main.bagl" }).click();

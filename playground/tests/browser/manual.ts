@@ -9,7 +9,7 @@ scenario(
   { main: true },
   async (playground, page) => {
     await playground.write("123");
-    await page.goto(`${playground.url}#reference-tuples`);
+    await playground.follow("#reference-tuples");
     const example = page.locator("#reference-tuples ~ .example").first();
     await example.locator(".cm-content").focus();
     await page.keyboard.press("Control+End");

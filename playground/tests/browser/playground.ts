@@ -19,6 +19,11 @@ export class Playground {
     return new Playground(page, this.url);
   }
 
+  /** Goes to a link of this page. In Firefox, `goto` would wait for a load that never comes. */
+  async follow(link: string): Promise<void> {
+    await this.page.evaluate((address) => location.assign(address), link);
+  }
+
   /** Replaces the program, and fills its boxes as they appear. */
   async write(source: string, ...args: string[]): Promise<void> {
     await this.page.focus("#editor .cm-content");

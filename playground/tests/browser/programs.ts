@@ -52,7 +52,7 @@ scenario(
 
 scenario("a link whose args are changed is a program of its own", {}, async (playground, page) => {
   await playground.write(MINE);
-  await page.goto(playground.url + linkTo({ source: "fn n -> n * 2", args: "[4]" }));
+  await playground.follow(linkTo({ source: "fn n -> n * 2", args: "[4]" }));
   await playground.sees("#result .scalar", "8");
   await playground.box(0).fill("5");
   await page.reload();
