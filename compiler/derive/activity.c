@@ -15,6 +15,7 @@ enum {
     SMALL_HISTORY = 1 << 20, // and nor does saving this many elements in all
     ELEMENTS_PER_TURN = 8,   // can be saved in about the time of one turn of an inner loop
     NODES_PER_FUEL = 8,      // reading a node costs less than making one
+    MAX_SCALE_STEPS = 8,
 };
 
 typedef struct {
@@ -72,20 +73,44 @@ static unsigned instruction_traits(const Search *s, const Node *node) {
     return (any & passed) | (all ? all | (any & VALUE_IS_HIDDEN) : 0) | table;
 }
 
-// How many turns the loops in a block take at most, and how deep they nest.
+// The int that a count seems to grow with. That is n for `n - k`, for `maximum(n, 0)`, and for the
+// index of a loop of n turns.
+static const Node *scale_of(const Node *count) {
+    for (uint32_t steps = 0; steps < MAX_SCALE_STEPS; steps++) {
+        const Node *loop = count->op == IR_PARAMETER ? count->region->node : NULL;
+        if (loop && loop->op == IR_LOOP && count == loop->region->parameters.items[0])
+            count = ir_operand(loop, 0);
+        else if (count->op == OP_IADD || count->op == OP_ISUB || count->op == OP_IMAX ||
+                 count->op == OP_IMIN)
+            count = ir_operand(count, 0);
+    }
+    return count;
+}
+
+// Whether an inner loop seems to run along an axis of a tensor that `loop` carries.
+static bool runs_along(const Node *inner, const Node *carried, const Node *loop) {
+    const Node *scale = scale_of(ir_operand(inner, 0));
+    for (uint32_t axis = 0; carried->sizes && axis < carried->rank; axis++)
+        if (carried->sizes[axis] && ir_same(scale, scale_of(carried->sizes[axis])))
+            return true;
+    return scale == scale_of(ir_operand(loop, 0));
+}
+
+// How many turns the loops in a block take at most, and how deep those nest that run along a
+// tensor.
 typedef struct {
     int64_t turns;
     uint32_t depth;
 } Nest;
 
-static Nest largest_nest(Nodes block) {
+static Nest largest_nest(Nodes block, const Node *carried, const Node *loop) {
     Nest most = {1, 0};
     IR_EACH (place, block) {
         if (!ir_has_block(*place))
             continue;
-        Nest nest = largest_nest(*ir_block(*place));
+        Nest nest = largest_nest(*ir_block(*place), carried, loop);
         if ((*place)->op == IR_LOOP) {
-            nest.depth++;
+            nest.depth += runs_along(*place, carried, loop);
             if (__builtin_mul_overflow(nest.turns, ir_bounds(ir_operand(*place, 0)).high,
                                        &nest.turns))
                 nest.turns = INT64_MAX;
@@ -102,9 +127,9 @@ static bool is_table(const Node *carried, const Node *loop) {
     if (!carried->is_spent)
         return false;
     int64_t count = ir_known_count(carried);
-    Nest nest = largest_nest(loop->region->body);
+    Nest nest = largest_nest(loop->region->body, carried, loop);
     if (count < 0)
-        return nest.depth < carried->rank || nest.turns < SMALL_TENSOR / ELEMENTS_PER_TURN;
+        return nest.depth < carried->rank;
     return count > SMALL_TENSOR && ir_bounds(ir_operand(loop, 0)).high > SMALL_HISTORY / count &&
            nest.turns < count / ELEMENTS_PER_TURN;
 }
