@@ -55,7 +55,7 @@ static bool uses_varying(const Search *s, const Node *node) {
     return false;
 }
 
-// An instruction rests only if all its operands do. It idles if each of them rests or idles.
+// An instruction rests only if all its operands do. It may idle if each of them rests or idles.
 static unsigned instruction_traits(const Search *s, const Node *node) {
     if (deriver_is_opaque(node))
         return VALUE_MAY_REST | (uses_varying(s, node) ? VALUE_MAY_VARY | VALUE_IS_HIDDEN : 0);

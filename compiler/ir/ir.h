@@ -116,11 +116,13 @@ struct Node {
     uint8_t gather : 3; // a Gather, for a result of IR_LOOP
     bool varies : 1;    // it is a parameter that some turn changes
     bool is_safe : 1;   // it is proved unable to fail on these operands
-    bool is_replay : 1; // it is part of a derivative, and repeats checks that have already passed
-    bool is_quiet : 1;  // it is a call or a derivative that must not print
-    bool is_rerun : 1;  // it is a derivative at a point where its function has already run
-    bool is_spent : 1;  // it is a tensor that an earlier node may have overwritten
-    uint32_t id;        // a node has a higher one than any that was made before it
+    // It is part of a derivative, and repeats checks that have already passed. On a result of
+    // IR_LOOP it marks a rough sum instead, which keeps no account of its rounding.
+    bool is_replay : 1;
+    bool is_quiet : 1; // it is a call or a derivative that must not print
+    bool is_rerun : 1; // it is a derivative at a point where its function has already run
+    bool is_spent : 1; // it is a tensor that an earlier node may have overwritten
+    uint32_t id;       // a node has a higher one than any that was made before it
     Span span;
     const Calls *calls;
     Nodes operands;

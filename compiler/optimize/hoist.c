@@ -10,6 +10,9 @@
 // A counted loop that may take no turns is put under a test of its count, if that lets a costly
 // node move. Inner loops are done first, and what leaves them is then considered for the loop
 // around them.
+//
+// The limits on time and memory are not counted as errors here. What has moved is kept for the
+// whole loop, and is computed even if the first turn would have failed before it.
 #include "bytecode/scalar.h"
 #include "compiler/optimize/optimize.h"
 

@@ -30,8 +30,8 @@ typedef struct {
     uint32_t temporaries;
 } Lanes;
 
-// Fills in `lanes`. False if the loop's turns cannot be done at once. It uses
-// the marks of the loop's nodes.
+// Fills in `lanes`. False if the loop's turns cannot be done at once. It uses the marks of the
+// loop's nodes.
 bool lanes_classify(Lanes *lanes, const Node *loop);
 
 Lane *lanes_find(Lanes *lanes, const Node *value);

@@ -26,12 +26,11 @@ typedef struct {
     Origin ambient;         // what every copy is given, beside what its source has
     const Carries *carries; // of the innermost region that rewriter_copy has entered
     bool is_hot;            // in a loop
-    // If set, it is offered each node of a block, and returns true if it has copied that its own
-    // way.
+    // If set, the hook is offered each node of a block. It returns true if it has made the copy.
     bool (*hook)(void *user, Node *node);
     void *hook_user;
-    // A recursive function with a lower id is copied to where it is called, for forward mode to
-    // see.
+    // A recursive function whose id is below this is copied to where it is called. That brings it
+    // inside the function that forward mode is differentiating.
     uint32_t copies_recursion_below;
     // Nodes that may still be made: for calls that run once, for other calls, and for the rest.
     int64_t cold_fuel, hot_fuel, fuel;
@@ -45,7 +44,8 @@ static inline Node *rewriter_image(Node *node) {
 
 Nodes rewriter_images(Rewriter *r, Nodes nodes);
 void rewriter_set_images(Rewriter *r, Nodes nodes, Nodes images);
-// Makes what is built next stand for `source` in errors, and be as safe as that is.
+// Gives the nodes that are built next the inlined calls of `source`, and its flags such as
+// `is_safe`.
 void rewriter_adopt(Rewriter *r, const Node *source);
 
 // Copies anything but an arm or a terminator, and sets its image or its results'.

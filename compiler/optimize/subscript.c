@@ -11,6 +11,8 @@
 // The transpose and the row are left without a use, and are dropped later.
 #include "compiler/optimize/rewriter.h"
 
+enum { MAX_CHOICES = 8 };
+
 // What is taken of one axis. The length may be SLICE_DROP_AXIS or SLICE_WHOLE_AXIS.
 typedef struct {
     Node *start, *length;
@@ -149,6 +151,45 @@ static bool can_read_through(const Part *part) {
     }
 }
 
+// What a node of a region's block gives for a result, if it does nothing else; or NULL.
+static Node *chosen_by(const Node *node, const Node *result) {
+    if (node->op == IR_WHEN)
+        node = node->arm->items[0];
+    return node->op == IR_BREAK ? ir_operand(node, ir_position(result)) : NULL;
+}
+
+// Whether the tensor is the result of an `if` that only chooses among tensors made before it.
+static bool is_choice(const Node *tensor) {
+    const Region *region = tensor->op == IR_RESULT ? tensor->region : NULL;
+    if (!region || region->parameters.count || region->body.count > MAX_CHOICES)
+        return false;
+    IR_EACH (node, region->body) {
+        const Node *chosen = chosen_by(*node, tensor);
+        // A choice among choices is left alone, or each read could double in size at each level.
+        if (!chosen || chosen->is_spent || chosen->rank != tensor->rank ||
+            (chosen->op == IR_RESULT && chosen->region->node->op == IR_REGION))
+            return false;
+    }
+    return true;
+}
+
+// `(if c then u else v)[i]` becomes `if c then u[i] else v[i]`. The gradient of the first would
+// fill a whole tensor for each read.
+static Node *read_choice(Rewriter *r, Part part, Span span) {
+    const Node *choice = part.tensor;
+    Scope scope, arm;
+    builder_open_region(r->b, &scope, (Nodes){0}, 1);
+    IR_EACH (node, choice->region->body) {
+        part.tensor = chosen_by(*node, choice);
+        if ((*node)->op == IR_WHEN)
+            builder_open_arm(r->b, &arm);
+        builder_break(r->b, BUILDER_NODES(r->b, read_safely(r, &part, span)));
+        if ((*node)->op == IR_WHEN)
+            rewriter_close_arm(r, ir_operand(*node, 0));
+    }
+    return rewriter_close_region(r, (Nodes){0}).items[0];
+}
+
 static bool takes_all(Builder *b, const Part *part) {
     for (uint32_t axis = 0; axis < part->tensor->rank; axis++) {
         Cut cut = part->cuts[axis];
@@ -168,10 +209,16 @@ Node *rewriter_read(Rewriter *r, const Node *read) {
     if (read->op == OP_SLICE && takes_all(r->b, &part))
         return part.tensor;
     bool reads_through = can_read_through(&part);
-    if (!reads_through && (read->op == OP_INDEX || read->is_safe))
+    // By the time derivatives are made, a choice that is still in the turn is one that varies. Any
+    // other is better made once, which lets the loop be vectorised.
+    bool chooses = r->jobs & REWRITE_DERIVE && r->is_hot && tensor->id >= r->b->scope->start.id &&
+                   !tensor->is_spent && is_choice(tensor);
+    if (!reads_through && !chooses && (read->op == OP_INDEX || read->is_safe))
         return NULL;
     if (!read->is_safe)
         check(r, &part, read->span);
+    if (chooses)
+        return read_choice(r, part, read->span);
     if (reads_through && tensor->op == OP_FILL)
         return rewriter_fill(r, ir_operand(tensor, 0), sizes_of(r->b, &part), read->span);
     if (reads_through)
