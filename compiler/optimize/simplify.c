@@ -1,5 +1,7 @@
 // Identities. Each holds for every float and for NaN. None changes an error, nor any derivative: it
 // never cuts a path along which a gradient would have flowed.
+#include <assert.h>
+
 #include "bytecode/scalar.h"
 #include "compiler/optimize/rewriter.h"
 
@@ -138,6 +140,7 @@ static void absorb_transpose(Node *dot, uint32_t operand, int32_t flag) {
 // Returns another node with the same value, or else NULL, having perhaps improved this one.
 static Node *simplify(Rewriter *r, Node *node) {
     Node *x = ir_operand(node, 0), *y = ir_last(node->operands);
+    assert(x && y);
     switch (node->op) {
     case OP_AND:
     case OP_OR: return simplify_logic(node, x, y);

@@ -9,6 +9,8 @@
 //     %7 = index %m, %6, %5
 //
 // The transpose and the row are left without a use, and are dropped later.
+#include <assert.h>
+
 #include "compiler/optimize/rewriter.h"
 
 enum { MAX_CHOICES = 8 };
@@ -25,10 +27,12 @@ typedef struct {
 } Part;
 
 static bool is_dropped(Cut cut) {
+    assert(cut.length);
     return ir_is_int(cut.length, SLICE_DROP_AXIS);
 }
 
 static bool is_whole(Cut cut) {
+    assert(cut.length);
     return ir_is_int(cut.length, SLICE_WHOLE_AXIS);
 }
 
