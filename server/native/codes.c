@@ -20,6 +20,7 @@ enum { MEMORY_LIMIT = 8 << 20 };
 typedef struct Entry {
     CacheKey key;
     int64_t added_at;
+    bool is_brief;
     TAILQ_ENTRY(Entry) link;
     size_t size; // 0 for a failure
     char block[];
@@ -129,6 +130,22 @@ void codes_add(Codes *codes, const CacheKey *key, Text block) {
     pthread_mutex_unlock(&codes->lock);
     if (block.size)
         cache_add(codes->cache, key, block);
+}
+
+void codes_set_brief(Codes *codes, const CacheKey *key, bool is_brief) {
+    pthread_mutex_lock(&codes->lock);
+    Entry *entry = find(codes, key);
+    if (entry)
+        entry->is_brief = is_brief;
+    pthread_mutex_unlock(&codes->lock);
+}
+
+bool codes_is_brief(Codes *codes, const CacheKey *key) {
+    pthread_mutex_lock(&codes->lock);
+    const Entry *entry = find(codes, key);
+    bool is_brief = entry && entry->is_brief;
+    pthread_mutex_unlock(&codes->lock);
+    return is_brief;
 }
 
 CodesStatistics codes_statistics(Codes *codes) {

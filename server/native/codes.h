@@ -29,6 +29,10 @@ CodeState codes_search(Codes *codes, const CacheKey *key);
 // Takes note of how a compilation ended. An empty block means that it failed.
 void codes_add(Codes *codes, const CacheKey *key, Text block);
 
+// Whether the code's last run was so brief that it did not repay a worker of its own.
+void codes_set_brief(Codes *codes, const CacheKey *key, bool is_brief);
+bool codes_is_brief(Codes *codes, const CacheKey *key);
+
 typedef struct {
     uint64_t compilations, failures;
 } CodesStatistics;

@@ -68,6 +68,17 @@ Text tiers_take_code(Tiers *tiers, const PoolRun *run, const CacheKey *key) {
     return listing;
 }
 
+// A short run that had to wait for a processor may have been taken for a long one. Machine code
+// needs a newly forked worker, which costs more than it can save on a run as brief as this.
+void tiers_note_run(Tiers *tiers, const PoolRun *run, const CacheKey *key) {
+    enum { BRIEF_NS = 100000 };
+    Text rest = buffer_text(&run->replies), frame;
+    ProtocolReply reply;
+    if (run->reply_count && protocol_take_frame(&rest, &frame) &&
+        protocol_read_reply(frame, &reply))
+        codes_set_brief(tiers->codes, key, run->case_count == 1 && reply.cpu_ns < BRIEF_NS);
+}
+
 // ---- A task's code
 
 static bool describe_case(Buffer *forms, const Job *job) {
@@ -195,6 +206,8 @@ bool tier_equip_run(Task *task, Tiers *tiers) {
     if (wanted == TIER_NATIVE && task->run.case_count > 1)
         keep_to_one_form(task);
     CodeState state = codes_state(tiers->codes, &task->tier.key);
+    if (state == CODE_READY && wanted == TIER_AUTO && codes_is_brief(tiers->codes, &task->tier.key))
+        return true;
     int file = state == CODE_READY ? codes_open(tiers->codes, &task->tier.key) : -1;
     task->run.code = file < 0 ? 0 : file;
     return state == CODE_UNKNOWN && wanted == TIER_AUTO;
@@ -206,6 +219,8 @@ void tier_end_run(Task *task, Tiers *tiers) {
         return;
     close(run->code);
     run->code = 0;
+    if (task->job.request.tier == TIER_AUTO)
+        tiers_note_run(tiers, run, &task->tier.key);
     if (run->outcome != POOL_WORKER_FAILED)
         return;
     log_message("a worker died in the machine code of program %s; it will be interpreted",

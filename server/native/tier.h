@@ -46,6 +46,9 @@ void tiers_close(Tiers *tiers);
 void tiers_submit(Tiers *tiers, PoolRun *run, Text order);
 Text tiers_take_code(Tiers *tiers, const PoolRun *run, const CacheKey *key);
 
+// Takes note of how long a run with machine code took, for `auto` to choose by.
+void tiers_note_run(Tiers *tiers, const PoolRun *run, const CacheKey *key);
+
 // Sets and returns `need`, and brings `key` up to date.
 TierNeed tier_need(Task *task, Tiers *tiers);
 void tier_search(Task *task, Tiers *tiers);

@@ -120,6 +120,7 @@ static void on_race_finished(PoolRun *run) {
     Upgrade *upgrade = UPGRADE_OF(run, run);
     const UpgraderHost *host = &upgrade->upgrader->host;
     close(run->code);
+    tiers_note_run(host->tiers, run, &upgrade->key);
     if (run->outcome == POOL_WORKER_FAILED)
         codes_add(host->tiers->codes, &upgrade->key, text_of(""));
     pthread_mutex_lock(host->lock);

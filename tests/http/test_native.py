@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import sqlite3
+import unittest
 from pathlib import Path
 
-from harness import BUILD, FOREVER, SPIN, Case, children, cpu_ticks, wait_for
+from harness import BUILD, FOREVER, SANITIZED, SPIN, Case, children, cpu_ticks, wait_for
 
 SQUARES = "fn v: tensor<float>['n] -> sum(v * v)"
 # The interpreter takes about a minute over LONG turns of this, and machine code about a second.
@@ -40,6 +41,13 @@ class Native(Case):
             self.assertEqual(tier_of(reply), "native")
         self.assertEqual(tier_of(daemon.run(WAVES, args=[1], tier="interpreter")), "interpreter")
         self.assertEqual(daemon.metrics()["native_compilations_total"], 1)
+
+    @unittest.skipIf(SANITIZED, "no run is brief under a sanitizer")
+    def test_code_that_saves_nothing_is_set_aside_until_a_run_is_long(self):
+        daemon = self.start("--workers", "2", *FOREVER)
+        daemon.run(WAVES, args=[0], tier="native")
+        wait_for(lambda: tier_of(daemon.run(WAVES, args=[0])) == "interpreter", "a brief run")
+        self.assertEqual(tier_of(daemon.run(WAVES, args=[LONG])), "native")
 
     def test_with_one_worker_the_code_is_made_after_the_run(self):
         daemon = self.start("--workers", "1", "--time-ms", "300")

@@ -48,6 +48,16 @@ static bool are_close(const Outcome *a, const Outcome *b) {
                                    rounding);
 }
 
+// A vector form of these may round differently in the last digit, as the manual allows.
+static bool uses_math_library(const Program *program) {
+    static const char *const names[] = {"exp", "log", "erf",     "sin",     "cos",
+                                        "tan", "pow", "sigmoid", "softplus"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(buffer_text(&program->source).data, names[i]))
+            return true;
+    return false;
+}
+
 static bool is_ill_conditioned(const Family *family, uint64_t seed, const Outcome *interpreted) {
     bool is_ill = false;
     for (int sign = -1; sign <= 1 && !is_ill; sign += 2) {
@@ -68,19 +78,20 @@ static void compare(const Family *family, uint64_t seed, const Program *program,
                     Tally *tally) {
     Outcome interpreted = interpret(program), native = {0};
     Buffer output = {0};
+    bool is_exact = family->is_exact && !uses_math_library(program);
     const char *fault = "the program does not compile";
     if (interpreted.kind != OUTCOME_COMPILE_ERROR) {
         MachineCodeResult result = machine_code_run(&native, &output, buffer_text(&program->source),
                                                     buffer_text(&program->arguments));
         tally->results[result]++;
         fault = machine_code_judge(result, &interpreted);
-        bool is_same = family->is_exact
+        bool is_same = is_exact
                            ? text_equal(buffer_text(&interpreted.text), buffer_text(&native.text))
                            : are_close(&interpreted, &native);
         if (!fault && result == MACHINE_CODE_ANSWERED && !is_same)
             fault = "the values differ";
     }
-    if (fault && !family->is_exact && is_ill_conditioned(family, seed, &interpreted)) {
+    if (fault && !is_exact && is_ill_conditioned(family, seed, &interpreted)) {
         tally->unclear++;
     } else if (fault) {
         fprintf(stderr, "\n%.*sFAILED: %s\n", TEXT_ARG(description), fault);
