@@ -95,7 +95,7 @@ def reference(name: str) -> list[float]:
 
 def workloads(build: Path, scratch: Path) -> Iterator[Workload]:
     def command(name: str, source: str) -> list[str]:
-        file = scratch / f"{name}.bagl"
+        file = scratch / f"loops-{name}.bagl"
         file.write_text(source)
         return [*interpreter(build), str(file)]
 
