@@ -93,6 +93,12 @@ static const struct option long_flags[] = {
     {"tier", required_argument, NULL, FLAG_TIER},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, FLAG_VERSION},
+    // Scripts may use these abbreviations, which getopt would now find ambiguous.
+    {"a", required_argument, NULL, FLAG_ARGS},
+    {"ar", required_argument, NULL, FLAG_ARGS},
+    {"c", no_argument, NULL, FLAG_CHECK},
+    {"t", required_argument, NULL, FLAG_TIME},
+    {"ti", required_argument, NULL, FLAG_TIME},
     {0},
 };
 

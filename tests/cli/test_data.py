@@ -87,6 +87,11 @@ class Files(BaglcCase):
         self.assertEqual((done.returncode, done.stdout), (0, "3\n"))
         self.assertIn("--args was given twice", done.stderr)
 
+    def test_abbreviations_keep_their_released_meaning(self):
+        for flags in ["--a", "[1]", "--t", "60000"], ["--ar=[1]", "--ti=60000"]:
+            self.assert_prints(["-e", "fn n -> n + 1", *flags], "2\n")
+        self.assert_prints(["-e", "1", "--c"], "int\n")
+
     def test_too_few_arguments_get_a_warning(self):
         done = self.baglc("-e", "fn a -> fn b -> a + b", "--arg", "1")
         self.assertEqual((done.returncode, done.stdout), (0, "<function>\n"))
