@@ -277,4 +277,5 @@ bool arguments_read(Arguments *arguments, Arena *arena, const Signature *program
 void arguments_free(Arguments *arguments) {
     buffer_free(&arguments->data);
     buffer_free(&arguments->error);
+    buffer_free(&arguments->empty_row);
 }

@@ -14,6 +14,7 @@ typedef struct {
     Buffer data;           // one datum for each argument, as vm_run takes them
     const Signature *type; // of the program applied to them, in the arena; NULL if it had none
     Buffer error;
+    Buffer empty_row; // a warning of the first CSV file that may have lost a value so, or nothing
 } Arguments;
 
 // `values` is a JSON array, whose entries may be of JSON_KIND_FILE. Without a `program` type, as in

@@ -21,6 +21,14 @@ static size_t start_of(const Job *job, size_t index) {
     return index ? job->cases[index - 1].end : 0;
 }
 
+static void warn(Job *job, const char *code, const Buffer *message) {
+    Diagnostic warning = {.is_warning = true,
+                          .code = code,
+                          .message = arena_text(&job->arena, buffer_text(message)).data};
+    if (LIST_PUSH(&job->arena, &job->argument_warnings, warning))
+        response_add_warning(&job->response, &warning);
+}
+
 static void bind_case(Job *job, JobCase *bound, const Json *values) {
     const Signature *program = job->program.type;
     Arguments arguments = {.data = job->arguments, .type = program};
@@ -36,6 +44,8 @@ static void bind_case(Job *job, JobCase *bound, const Json *values) {
             bound->misfit = "There is not enough memory to read the arguments";
         arguments.data.size = start;
     }
+    if (arguments.empty_row.size)
+        warn(job, "empty-row", &arguments.empty_row);
     bound->end = arguments.data.size;
     job->arguments = arguments.data;
     arguments.data = (Buffer){0};
@@ -47,11 +57,7 @@ static void warn_of_missing_arguments(Job *job, const Signature *rest) {
     buffer_add_string(&message, "The result is still a function, so arguments may be missing. The "
                                 "next would be ");
     signature_print(&message, &rest->items[0]);
-    job->missing_arguments =
-        (Diagnostic){.is_warning = true,
-                     .code = "missing-arguments",
-                     .message = arena_text(&job->arena, buffer_text(&message)).data};
-    response_add_warning(&job->response, &job->missing_arguments);
+    warn(job, "missing-arguments", &message);
     buffer_free(&message);
 }
 

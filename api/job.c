@@ -47,6 +47,7 @@ static void free_workings(Job *job) {
     job->request = (Request){.action = job->request.action};
     job->program = (Program){0};
     job->cases = NULL;
+    job->argument_warnings.count = 0;
     buffer_free(&job->record);
     buffer_free(&job->arguments);
     response_free(&job->response);

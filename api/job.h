@@ -60,8 +60,8 @@ typedef struct {
     JobCase *cases;
     size_t case_count, next_case;
     bool is_batch;
-    bool was_too_complex;         // compiling reached a limit of the compiler's
-    Diagnostic missing_arguments; // the warning, if job_bind gave it; else its message is NULL
+    bool was_too_complex;               // compiling reached a limit of the compiler's
+    LIST(Diagnostic) argument_warnings; // the ones that job_bind gave
 
     Response response;
     JobAnswer answer;

@@ -81,8 +81,7 @@ static bool read_form_argument(FieldReader *reader, const JsonFile *file, Json *
     buffer_printf(&error, "Argument %u", index + 1);
     if (file->name.size)
         buffer_printf(&error, ", %.*s,", FIELD_QUOTED(file->name));
-    buffer_add_string(&error, " is read as JSON, since it is neither a .npy file nor named .csv or "
-                              ".tsv. ");
+    buffer_printf(&error, " is read as JSON, since %s. ", data_why_json(file->name));
     const Json *value = parse(reader, file->bytes, &error);
     if (!value)
         return refuse_with(reader, &error);

@@ -20,9 +20,9 @@ void answer_print_compilation(const Job *job, const Compilation *compilation) {
         report_diagnostic(&compilation->warnings.items[i], style);
 }
 
-void answer_print_missing_arguments(const Job *job) {
-    if (job->missing_arguments.message)
-        report_diagnostic(&job->missing_arguments, style_of(job, job->program.files));
+void answer_print_argument_warnings(const Job *job) {
+    LIST_EACH (warning, job->argument_warnings)
+        report_diagnostic(warning, style_of(job, job->program.files));
 }
 
 static void print_line(Text start, Text rest) {

@@ -9,7 +9,7 @@
 // These four are for text. Each prints what one stage of the job has found. In a batch, each case
 // gets one line of standard output, even if it fails.
 void answer_print_compilation(const Job *job, const Compilation *compilation);
-void answer_print_missing_arguments(const Job *job);
+void answer_print_argument_warnings(const Job *job);
 // This is for a case that is not run.
 void answer_print_binding(const Options *options, const Job *job, const JobCase *bound);
 // If the value is too long to print, the result's status becomes VM_OUTPUT_LIMIT.

@@ -22,23 +22,25 @@ static bool load(Input *input, const char *given) {
     return !error;
 }
 
-static const char *advice_for(const char *given, bool is_arg) {
-    if (given[0] == '@')
-        return is_arg ? ". It is read as JSON, since its name does not end in .csv or .tsv" : "";
-    if (access(given, F_OK) == 0)
-        return ". To read the file of that name, put @ before it";
-    return is_arg && isalpha((unsigned char)given[0])
-               ? ". A string needs JSON's quotes inside the shell's, as in --arg '\"text\"'"
-               : "";
+static void advise(Buffer *complaint, const char *given, bool is_arg) {
+    if (given[0] == '@' && is_arg)
+        buffer_printf(complaint, ". It is read as JSON, since %s", data_why_json(text_of(given)));
+    else if (given[0] != '@' && access(given, F_OK) == 0)
+        buffer_add_string(complaint, ". To read the file of that name, put @ before it");
+    else if (is_arg && isalpha((unsigned char)given[0]))
+        buffer_add_string(complaint, ". A string needs JSON's quotes inside the shell's, as in "
+                                     "--arg '\"text\"'");
 }
 
 static bool parse(Inputs *inputs, Input *input, const char *flag, const char *given) {
     Buffer cause = {0};
     bool is_arg = inputs->values != NULL;
     bool is_read = json_read(&input->tree, input->file.bytes, &cause);
-    if (!is_read)
-        buffer_printf(&inputs->complaint, "%s%s%.60s: %s%s", flag, is_arg ? " " : "",
-                      is_arg ? given : "", buffer_text(&cause).data, advice_for(given, is_arg));
+    if (!is_read) {
+        buffer_printf(&inputs->complaint, "%s%s%.60s: %s", flag, is_arg ? " " : "",
+                      is_arg ? given : "", buffer_text(&cause).data);
+        advise(&inputs->complaint, given, is_arg);
+    }
     buffer_free(&cause);
     buffer_free(&input->contents);
     return is_read;

@@ -109,7 +109,7 @@ static ExitStatus take_cases(Host *host) {
     Job *job = &host->job;
     ExitStatus status = EXIT_OK;
     if (!options->json)
-        answer_print_missing_arguments(job);
+        answer_print_argument_warnings(job);
     for (size_t i = 0; i < job->case_count && status == EXIT_OK; i++) {
         const JobCase *bound = &job->cases[i];
         host->has_failed_case |= bound->misfit != NULL;

@@ -37,8 +37,12 @@ static bool add_npy(Binder *binder, const Json *value, const Signature *type, Da
         return false;
     if (array.shape.rank == 0)
         return add_npy_number(binder, value, &array, type, found);
-    if (type && type->kind != SIGNATURE_TENSOR)
-        return binder_refuse_kind(binder, NULL, value, type);
+    if (type && type->kind != SIGNATURE_TENSOR) {
+        binder_refuse_kind(binder, NULL, value, type);
+        buffer_add_string(&binder->out->error, ". The file's array has shape ");
+        shape_print(&binder->out->error, &array.shape);
+        return false;
+    }
     size_t offset = data->size;
     *found = (Datum){.kind = DATUM_TENSOR, .shape = array.shape};
     datum_write(data, found);
@@ -48,10 +52,23 @@ static bool add_npy(Binder *binder, const Json *value, const Signature *type, Da
 
 // ---- CSV
 
+static void warn_of_empty_row(Binder *binder, size_t row) {
+    Buffer *warning = &binder->out->empty_row;
+    binder_print_place(binder, warning, NULL);
+    buffer_printf(warning,
+                  " has one column, and its row %zu is empty and was skipped. If a value is "
+                  "missing there, fill it in or write nan",
+                  row);
+}
+
 static bool read_csv(Binder *binder, const JsonFile *file, CsvWanted wanted, Buffer *elements,
                      Shape *shape) {
     Buffer cause = {0};
-    bool is_read = csv_read(elements, shape, file->bytes, file->name, wanted, &cause);
+    CsvFound found;
+    bool is_read = csv_read(elements, &found, file->bytes, file->name, wanted, &cause);
+    *shape = found.shape;
+    if (is_read && found.doubtful_row && binder->out->empty_row.size == 0)
+        warn_of_empty_row(binder, found.doubtful_row);
     if (!is_read && cause.size)
         buffer_printf(&binder->out->error, "Argument %zu: %s", binder->argument,
                       buffer_text(&cause).data);

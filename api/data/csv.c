@@ -96,6 +96,13 @@ static void note_summary(Table *table, const Row *row) {
     }
 }
 
+static void note_gap(Table *table, const Row *row) {
+    size_t above = table->row_count ? table->latest_row : table->header.number;
+    if (table->width == 1 && !table->doubtful_row && above && row->number > above + 1)
+        table->doubtful_row = above + 1;
+    table->latest_row = row->number;
+}
+
 static bool read_numbers(Table *table, const Row *row) {
     // A lone `""` is how a file of one column tells an empty cell from an empty row.
     if (row->filled == 0 && !(row->count == 1 && table->width == 1))
@@ -109,6 +116,7 @@ static bool read_numbers(Table *table, const Row *row) {
             return false;
         datum_add_element(table->elements, number.value);
     }
+    note_gap(table, row);
     table->row_count++;
     if (row->filled > table->column_count)
         note_summary(table, row);
@@ -228,7 +236,7 @@ static void choose_separator(Table *table, Text text) {
     table->separator = table->names_its_separator ? text.data[4] : rows_find_separator(text);
 }
 
-bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wanted,
+bool csv_read(Buffer *elements, CsvFound *found, Text file, Text name, CsvWanted wanted,
               Buffer *error) {
     size_t bom = text_bom_size(file), elements_start = elements->size;
     Text text = {file.data + bom, file.size - bom};
@@ -244,7 +252,8 @@ bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wa
                                          read_as_one_column(&table, text, elements_start));
     }
     int64_t rows = (int64_t)table.row_count, columns = (int64_t)table.column_count;
-    *shape =
+    found->doubtful_row = table.doubtful_row;
+    found->shape =
         wanted.layout == CSV_VECTOR ? (Shape){1, {rows * columns}} : (Shape){2, {rows, columns}};
     buffer_add(error, buffer_text(&table.error));
     table_free(&table);

@@ -17,8 +17,15 @@ typedef struct {
     size_t heading_count;
 } CsvWanted;
 
-// Adds the numbers to `elements`, row by row and as a datum holds them, and gives their shape.
+typedef struct {
+    Shape shape;
+    // In a file of one column, the first empty row that was skipped on the way to a number, or 0.
+    // A spreadsheet writes a missing value there in just the same way.
+    size_t doubtful_row;
+} CsvFound;
+
+// Adds the numbers to `elements`, row by row and as a datum holds them, and fills in `found`.
 // On failure it returns false and adds a sentence to `error` that starts with the file's `name`,
 // and gives the row and the column if there is one to blame. The file is smaller than 4 GB.
-bool csv_read(Buffer *elements, Shape *shape, Text file, Text name, CsvWanted wanted,
+bool csv_read(Buffer *elements, CsvFound *found, Text file, Text name, CsvWanted wanted,
               Buffer *error);

@@ -15,3 +15,6 @@ typedef enum { DATA_JSON, DATA_NPY, DATA_CSV } DataFormat;
 // A file is `.npy` if it has that format's magic, CSV if its name ends in `.csv` or `.tsv` in any
 // case, and otherwise JSON. The name may be empty.
 DataFormat data_format_of(Text name, Text bytes);
+
+// Says why a file of this name was taken for JSON, as a clause that can follow "since".
+const char *data_why_json(Text name);

@@ -32,6 +32,8 @@ typedef struct {
     size_t width; // no row may have a cell beyond this many
 
     size_t row_count;
+    size_t latest_row;   // the number of the latest row of numbers
+    size_t doubtful_row; // as in CsvFound
     Buffer *elements;
     char mark;            // the file's decimal mark, or 0 while no number has had one
     bool mark_is_certain; // some number's mark cannot be a thousands separator

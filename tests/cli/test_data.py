@@ -48,6 +48,16 @@ class Files(BaglcCase):
         self.assert_one_line(["-e", MATRIX, "--arg", "@bad.csv"], 1,
                              "Argument 1: bad.csv, row 3, column 2: the cell is empty")
 
+    def test_an_empty_row_in_a_lone_column_may_be_a_missing_value(self):
+        for text, row in (("v\n1\n\n3\n", 3), ("v\r\n\r\n1\r\n3", 2), ("1,\n,\n3,\n", 2),
+                          ("Title\n\nv\n1\n3\n\n", None), ("\n1\n3\n", None)):
+            done = self.baglc("-e", "fn v: tensor<float>['n] -> v",
+                              "--arg", "@" + self.write("v.csv", text))
+            self.assertEqual((done.returncode, done.stdout), (0, "[1.0, 3.0]\n"))
+            self.assertRegex(done.stderr, f"^warning.*v.csv.*row {row} is empty" if row else "^$")
+        self.assert_prints(["-e", MATRIX, "--arg", "@" + self.write("m.csv", "1,2\n\n3,4\n")],
+                           "[[1.0, 2.0], [3.0, 4.0]]\n")
+
     def test_a_npy_file_of_one_number(self):
         self.write("int.npy", npy(">i8", (), struct.pack(">q", 2**62 + 1)))
         self.write("half.npy", npy("<f2", (), struct.pack("<e", 1.5)))
@@ -58,6 +68,8 @@ class Files(BaglcCase):
                                f"{printed}\n")
         for source in ("fn x: int -> x", MATRIX):
             self.assert_one_line(["-e", source, "--arg", "@half.npy"], 1, "file of one float")
+        self.write("one.npy", npy("<i8", (1,), struct.pack("<q", 1)))
+        self.assert_one_line(["-e", "fn n: int -> n", "--arg", "@one.npy"], 1, "has shape [1]")
 
     def test_a_npy_file_that_cannot_be_read_says_why(self):
         for contents, cause in ((npy("|O", (1, 1), b"\0" * 8), "(object)"),
@@ -71,6 +83,8 @@ class Files(BaglcCase):
         self.assert_one_line(["-e", MATRIX, "--arg", "table.csv"], 2, "put @ before it")
         self.assert_one_line(["-e", MATRIX, "--arg", "@table.txt"], 2, "does not end in .csv")
         self.assert_one_line(["-e", MATRIX, "--arg", "text"], 2, "JSON's quotes")
+        for name, cause in ("a.npy", "does not start as"), ("a.xlsx", "save the sheet as CSV"):
+            self.assert_one_line(["-e", MATRIX, "--arg", "@" + self.write(name, "PK")], 2, cause)
         self.write("iris.csv", "length,width,species\n5.1,3.5,setosa\n4.9,3,setosa\n")
         self.assert_one_line(["-e", MATRIX, "--arg", "@iris.csv"], 1, "row 2, column 3",
                              "named tuple")

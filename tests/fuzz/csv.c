@@ -16,12 +16,12 @@ static bool is_one_line_of_utf8(Text text) {
 
 static void read_as(CsvWanted wanted, Text file) {
     Buffer elements = {0}, error = {0};
-    Shape shape;
-    if (csv_read(&elements, &shape, file, text_of("f.csv"), wanted, &error)) {
+    CsvFound found;
+    if (csv_read(&elements, &found, file, text_of("f.csv"), wanted, &error)) {
         int64_t count;
-        REQUIRE(error.size == 0 && shape_count(&shape, &count) && count > 0);
+        REQUIRE(error.size == 0 && shape_count(&found.shape, &count) && count > 0);
         REQUIRE(elements.size == (size_t)count * sizeof(double));
-        REQUIRE(wanted.layout != CSV_COLUMNS || shape.dims[1] == (int64_t)wanted.heading_count);
+        REQUIRE(wanted.layout != CSV_COLUMNS || found.shape.dims[1] == (int64_t)wanted.heading_count);
     } else {
         REQUIRE(text_starts_with(buffer_text(&error), "f.csv"));
         REQUIRE(is_one_line_of_utf8(buffer_text(&error)));

@@ -23,9 +23,9 @@ static const CsvWanted matrix = {.layout = CSV_MATRIX}, vector = {.layout = CSV_
 // Gives the tensor as source would spell it, or the error.
 static Buffer outcome_of(CsvWanted wanted, Text file) {
     Buffer elements = {0}, datum = {0}, shown = {0};
-    Datum tensor = {.kind = DATUM_TENSOR};
-    if (csv_read(&elements, &tensor.shape, file, text_of("f.csv"), wanted, &shown)) {
-        datum_write(&datum, &tensor);
+    CsvFound found;
+    if (csv_read(&elements, &found, file, text_of("f.csv"), wanted, &shown)) {
+        datum_write(&datum, &(Datum){.kind = DATUM_TENSOR, .shape = found.shape});
         buffer_add(&datum, buffer_text(&elements));
         Reader reader = reader_of(buffer_text(&datum));
         datum_display(&shown, &reader, false);
