@@ -1,6 +1,8 @@
-// Tensors in JSON: as nested arrays, or in binary as `{"shape": [2, 3], "base64": "…"}`.
+// Tensors in JSON: as nested arrays, or in binary as `{"shape": [2, 3], "base64": "…"}`. An
+// array may have binary tensors as its rows, which is how a Python list of NumPy arrays arrives.
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "api/arguments/binder.h"
 #include "api/data/excerpt.h"
@@ -33,57 +35,18 @@ static bool refuse_rank(Binder *binder, const Path *path, const char *how) {
     return false;
 }
 
-// ---- Nested arrays
-
-static bool add_elements(Binder *binder, const Path *path, const Json *value, const Shape *shape,
-                         uint32_t axis) {
-    if (axis == shape->rank) {
-        double real;
-        if (value->kind == JSON_KIND_BOOL)
-            real = value->truth;
-        else if (!binder_read_float(value, &real))
-            return binder_refuse(binder, path, value, "but this tensor needs a number there");
-        datum_add_element(&binder->out->data, real);
-        return true;
-    }
-    if (value->kind != JSON_KIND_ARRAY || value->count != shape->dims[axis]) {
-        Buffer *error = binder_complain_of(binder, path, value);
-        buffer_printf(error, ", not an array of length %" PRId64, shape->dims[axis]);
-        buffer_add_string(error, ": the tensor is ragged, since its first entries give it shape ");
-        shape_print(error, shape);
-        return false;
-    }
-    for (size_t i = 0; i < value->count; i++)
-        if (!add_elements(binder, &(Path){.outer = path, .index = i}, &value->items[i], shape,
-                          axis + 1))
-            return false;
-    return true;
-}
-
-// The first entries give the shape, as far as the first empty array.
-static bool add_nested(Binder *binder, const Path *path, const Json *array, uint32_t rank,
-                       Shape *shape) {
-    for (const Json *first = array; json_is(first, JSON_KIND_ARRAY); first = json_item(first, 0)) {
-        if (shape->rank == SHAPE_MAX_RANK)
-            return refuse_rank(binder, path, "nests too deeply");
-        shape->dims[shape->rank++] = first->count;
-    }
-    Datum tensor = {.kind = DATUM_TENSOR, .shape = *shape};
-    if (shape->rank < rank && shape->dims[shape->rank - 1] == 0)
-        tensor.shape.rank = rank;
-    datum_write(&binder->out->data, &tensor);
-    return add_elements(binder, path, array, shape, 0);
-}
-
 // ---- Binary
 
-static bool read_shape(Binder *binder, const Path *path, const Json *lengths, Shape *shape) {
-    if (json_length(lengths) > SHAPE_MAX_RANK)
+// Adds the object's axes to those that `shape` has already.
+static bool read_shape(Binder *binder, const Path *path, const Json *object, Shape *shape) {
+    const Json *lengths = json_member(object, text_of("shape")), *length;
+    if (shape->rank + json_length(lengths) > SHAPE_MAX_RANK)
         return refuse_rank(binder, path, "has too many axes");
-    for (const Json *length;
-         json_is(length = json_item(lengths, shape->rank), JSON_KIND_INT) && length->integer >= 0;)
+    size_t count = 0;
+    for (; json_is(length = json_item(lengths, count), JSON_KIND_INT) && length->integer >= 0;
+         count++)
         shape->dims[shape->rank++] = length->integer;
-    if (shape->rank && shape->rank == json_length(lengths))
+    if (count && count == json_length(lengths))
         return true;
     buffer_add_string(binder_complain(binder, path),
                       " needs a \"shape\" that is an array of one or more lengths, such as [2, 3]");
@@ -105,26 +68,88 @@ static bool check_members(Binder *binder, const Path *path, const Json *object) 
     return true;
 }
 
-static bool add_binary(Binder *binder, const Path *path, const Json *object, Shape *shape) {
+static bool add_packed(Binder *binder, const Path *path, const Json *object, const Shape *shape) {
     const Json *base64 = json_member(object, text_of("base64"));
-    if (!check_members(binder, path, object) ||
-        !read_shape(binder, path, json_member(object, text_of("shape")), shape))
+    if (!check_members(binder, path, object))
         return false;
     if (base64->kind != JSON_KIND_STRING)
         return binder_refuse(binder, &(Path){.outer = path, .label = text_of("base64")}, base64,
                              "but it must be a string");
-    Buffer *data = &binder->out->data, cause = {0};
-    datum_write(data, &(Datum){.kind = DATUM_TENSOR, .shape = *shape});
-    bool is_read = packed_read(data, shape, json_text(base64), &cause);
+    Buffer cause = {0};
+    bool is_read = packed_read(&binder->out->data, shape, json_text(base64), &cause);
     if (!is_read)
         buffer_printf(binder_complain(binder, path), ": %s", buffer_text(&cause).data);
     buffer_free(&cause);
     return is_read;
 }
 
+// ---- Nested arrays
+
+static bool refuse_ragged(Buffer *error, const Shape *shape) {
+    buffer_add_string(error, ": the tensor is ragged, since its first entries give it shape ");
+    shape_print(error, shape);
+    return false;
+}
+
+// The binary tensor stands for all the axes of `shape` from this one on.
+static bool add_binary_part(Binder *binder, const Path *path, const Json *object,
+                            const Shape *shape, uint32_t axis) {
+    Shape own = {0}, wanted = {.rank = shape->rank - axis};
+    memcpy(wanted.dims, shape->dims + axis, wanted.rank * sizeof *wanted.dims);
+    if (!read_shape(binder, path, object, &own))
+        return false;
+    if (shape_equal(&own, &wanted))
+        return add_packed(binder, path, object, &own);
+    Buffer *error = binder_complain(binder, path);
+    buffer_add_string(error, " has shape ");
+    shape_print(error, &own);
+    return refuse_ragged(error, shape);
+}
+
+static bool add_elements(Binder *binder, const Path *path, const Json *value, const Shape *shape,
+                         uint32_t axis) {
+    if (axis == shape->rank) {
+        double real;
+        if (value->kind == JSON_KIND_BOOL)
+            real = value->truth;
+        else if (!binder_read_float(value, &real))
+            return binder_refuse(binder, path, value, "but this tensor needs a number there");
+        datum_add_element(&binder->out->data, real);
+        return true;
+    }
+    if (binder_is_binary_tensor(value))
+        return add_binary_part(binder, path, value, shape, axis);
+    if (value->kind != JSON_KIND_ARRAY || value->count != shape->dims[axis]) {
+        Buffer *error = binder_complain_of(binder, path, value);
+        buffer_printf(error, ", not an array of length %" PRId64, shape->dims[axis]);
+        return refuse_ragged(error, shape);
+    }
+    for (size_t i = 0; i < value->count; i++)
+        if (!add_elements(binder, &(Path){.outer = path, .index = i}, &value->items[i], shape,
+                          axis + 1))
+            return false;
+    return true;
+}
+
+// The first entries give the shape, as far as the first empty array.
 bool binder_add_tensor(Binder *binder, const Path *path, const Json *value, uint32_t rank,
                        Shape *shape) {
-    *shape = (Shape){0};
-    return value->kind == JSON_KIND_ARRAY ? add_nested(binder, path, value, rank, shape)
-                                          : add_binary(binder, path, value, shape);
+    const Json *first = value;
+    for (*shape = (Shape){0}; json_is(first, JSON_KIND_ARRAY); first = json_item(first, 0)) {
+        if (shape->rank == SHAPE_MAX_RANK)
+            return refuse_rank(binder, path, "nests too deeply");
+        shape->dims[shape->rank++] = first->count;
+    }
+    bool is_binary = binder_is_binary_tensor(first);
+    if (is_binary && !read_shape(binder, path, first, shape))
+        return false;
+    Datum tensor = {.kind = DATUM_TENSOR, .shape = *shape};
+    if (!is_binary && shape->rank < rank && shape->dims[shape->rank - 1] == 0)
+        tensor.shape.rank = rank;
+    datum_write(&binder->out->data, &tensor);
+    if (!add_elements(binder, path, value, shape, 0))
+        return false;
+    // Rows without elements may each be of a possible shape, and together of none.
+    return shape_count(shape, &(int64_t){0}) ||
+           binder_refuse(binder, path, value, "but its shape is too large for any tensor");
 }

@@ -41,7 +41,7 @@ class Values(ClientCase):
     def test_arrays_of_any_layout_and_number_type(self):
         grid = numpy.arange(12).reshape(3, 4)
         for sent in (grid, grid.T, grid[::-1, ::2], grid.astype(">f4"), grid > 5, grid[:0],
-                     grid.tolist()):
+                     grid.tolist(), list(grid)):
             assert_array_equal(self.function(MATRIX)(sent), numpy.asarray(sent, float), strict=True)
 
     def test_numpys_numbers_and_pythons_infinities(self):

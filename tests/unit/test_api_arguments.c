@@ -206,6 +206,18 @@ TEST(a_tensor_may_be_binary) {
            "\"base64\"");
 }
 
+TEST(the_rows_of_an_array_may_be_binary) {
+#define ROW "{\"shape\": [2], \"base64\": \"AAAAAAAA8D8AAAAAAAAAQA==\"}"
+#define VAST "{\"shape\": [4611686018427387904, 0], \"base64\": \"\"}"
+    expect(&identity, "[[" ROW ", [3, 4], " ROW "]]",
+           "[[1.0, 2.0], [3.0, 4.0], [1.0, 2.0]] gives tensor<float>[3, 2]");
+    expect(&identity, "[[[3], " ROW "]]",
+           "Argument 1 at [1] has shape [2]: the tensor is ragged, since its first entries give it "
+           "shape [2, 1]");
+    expect(&identity, "[[" VAST ", " VAST "]]",
+           "Argument 1 is an array of length 2, but its shape is too large for any tensor");
+}
+
 TEST(advice_is_given_only_where_it_works) {
     Signature total = FN(TENSOR(N), PLAIN(FLOAT));
     expect(&total, "[1, 2.5, 3]",
@@ -236,6 +248,7 @@ int main(void) {
         cmocka_unit_test(solved_sizes_are_put_into_the_formulas_of_the_result),
         cmocka_unit_test(an_int_fills_a_size_parameter),
         cmocka_unit_test(a_tensor_may_be_binary),
+        cmocka_unit_test(the_rows_of_an_array_may_be_binary),
         cmocka_unit_test(advice_is_given_only_where_it_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
