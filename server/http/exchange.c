@@ -14,7 +14,7 @@ enum { BLOCK_SIZE = 64 << 10 };
 
 static const char id_header[] = "X-Request-Id";
 
-static Address peer_of(struct MHD_Connection *connection) {
+Address exchange_peer(struct MHD_Connection *connection) {
     return address_of_socket(
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
 }
@@ -28,7 +28,7 @@ Exchange *exchange_begin(Site *site, struct MHD_Connection *connection, Watch *w
     exchange->watch = watch;
     exchange->began = clock_now();
     exchange->late = site->draining;
-    exchange->client = peer_of(connection);
+    exchange->client = exchange_peer(connection);
     exchange->task.body.limit = (size_t)site->config->body_mb << 20;
     snprintf(exchange->id, sizeof exchange->id, "%016" PRIx64 "-%" PRIx64, site->id_prefix,
              ++site->id_count);

@@ -52,6 +52,9 @@ typedef struct {
     bool has_headers, has_body, submitted, recorded;
 } Exchange;
 
+// The address that a connection comes from, which may be a proxy's.
+Address exchange_peer(struct MHD_Connection *connection);
+
 // It begins with the request's first line. NULL without memory.
 Exchange *exchange_begin(Site *site, struct MHD_Connection *connection, Watch *watch);
 // Once the headers have arrived, settles who is asking.

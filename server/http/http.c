@@ -106,7 +106,7 @@ static void end_exchange(Http *http, Connection *ours) {
 static Connection *open_connection(Http *http, struct MHD_Connection *connection) {
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     Connection *ours = calloc(1, sizeof *ours);
-    if (ours && (ours->watch = watch_begin(http->site.watchdog, socket)))
+    if (ours && (ours->watch = watch_begin(http->site.watchdog, socket, exchange_peer(connection))))
         return ours;
     free(ours);
     shutdown(socket, SHUT_RDWR);

@@ -6,8 +6,13 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "server/random.h"
 
-enum { LEAST_BYTES_PER_SECOND = 32 << 10 };
+enum {
+    LEAST_BYTES_PER_SECOND = 32 << 10,
+    TALLIES = 1024,    // of connections; clients share them by a hash of their addresses
+    GREEDY_SHARE = 16, // a client is greedy if it has more than one in this many connections
+};
 
 #define PATROL_INTERVAL (50 * CLOCK_MILLISECOND)
 #define TRANSFER_PATIENCE (10 * CLOCK_SECOND)
@@ -20,6 +25,7 @@ enum { LEAST_BYTES_PER_SECOND = 32 << 10 };
 struct Watch {
     Watchdog *watchdog;
     int socket;
+    unsigned *tally; // of its client's connections
     WatchPhase phase;
     Task *task;
     int64_t since; // when the phase began, moved on by credit but never into the future
@@ -30,6 +36,7 @@ struct Watch {
 struct Watchdog {
     Scheduler *scheduler;
     unsigned capacity;
+    uint64_t seed; // for address_hash
     pthread_t thread;
     atomic_bool hurrying;
     atomic_uint connections;
@@ -39,6 +46,7 @@ struct Watchdog {
     pthread_cond_t stop_signal;
     bool stopping;
     LIST_HEAD(, Watch) watches;
+    unsigned tallies[TALLIES];
 };
 
 static void check_presence(Watch *watch, int64_t now) {
@@ -50,12 +58,27 @@ static void check_presence(Watch *watch, int64_t now) {
 }
 
 // The library then finds the socket closed, and ends the connection as if the client had.
-static void check_pace(Watch *watch, int64_t now, int64_t patience) {
-    if (now - watch->since < patience)
-        return;
+static void cut_off(Watch *watch) {
     watch->verdict = WATCH_CUT_OFF;
     watch->watchdog->cut_offs += watch->phase == WATCH_TRANSFER;
     shutdown(watch->socket, SHUT_RDWR);
+}
+
+// With no connection to spare, the library accepts none, and one client could shut out the rest. So
+// the greediest client then loses the connection on which it has done nothing for longest.
+static void keep_one_spare(Watchdog *watchdog) {
+    if (watchdog->connections < watchdog->capacity)
+        return;
+    Watch *chosen = NULL;
+    for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
+        if (watch->task || *watch->tally <= 1 + watchdog->capacity / GREEDY_SHARE)
+            continue;
+        if (!chosen || *watch->tally > *chosen->tally ||
+            (*watch->tally == *chosen->tally && watch->since < chosen->since))
+            chosen = watch;
+    }
+    if (chosen && chosen->verdict != WATCH_CUT_OFF)
+        cut_off(chosen);
 }
 
 static void patrol(Watchdog *watchdog) {
@@ -68,9 +91,11 @@ static void patrol(Watchdog *watchdog) {
     for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
         if (watch->task && watch->verdict == WATCH_SOUND)
             check_presence(watch, now);
-        else if (!watch->task && watch->verdict != WATCH_CUT_OFF)
-            check_pace(watch, now, patience[watch->phase]);
+        else if (!watch->task && watch->verdict != WATCH_CUT_OFF &&
+                 now - watch->since >= patience[watch->phase])
+            cut_off(watch);
     }
+    keep_one_spare(watchdog);
 }
 
 static void *work(void *context) {
@@ -91,6 +116,7 @@ Watchdog *watchdog_start(Scheduler *scheduler, unsigned capacity) {
         return NULL;
     *watchdog = (Watchdog){.scheduler = scheduler,
                            .capacity = capacity,
+                           .seed = random_seed(),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .stop_signal = PTHREAD_COND_INITIALIZER};
     if (pthread_create(&watchdog->thread, NULL, work, watchdog) == 0)
@@ -120,15 +146,18 @@ uint64_t watchdog_cut_offs(const Watchdog *watchdog) {
     return watchdog->cut_offs;
 }
 
-Watch *watch_begin(Watchdog *watchdog, int socket) {
+Watch *watch_begin(Watchdog *watchdog, int socket, Address peer) {
     Watch *watch = malloc(sizeof *watch);
     if (!watch)
         return NULL;
+    uint32_t hash = address_hash(address_of_client(peer), watchdog->seed);
     *watch = (Watch){
-        .watchdog = watchdog, .socket = socket, .phase = WATCH_TRANSFER, .since = clock_now()};
+        .watchdog = watchdog, .socket = socket, .tally = &watchdog->tallies[hash % TALLIES], .phase = WATCH_TRANSFER, .since = clock_now()};
     pthread_mutex_lock(&watchdog->lock);
-    LIST_INSERT_HEAD(&watchdog->watches, watch, link);
+    ++*watch->tally;
     watchdog->connections++;
+    keep_one_spare(watchdog); // before the newcomer is in the list, so that it is not chosen
+    LIST_INSERT_HEAD(&watchdog->watches, watch, link);
     pthread_mutex_unlock(&watchdog->lock);
     return watch;
 }
@@ -136,6 +165,7 @@ Watch *watch_begin(Watchdog *watchdog, int socket) {
 void watch_end(Watch *watch) {
     pthread_mutex_lock(&watch->watchdog->lock);
     LIST_REMOVE(watch, link);
+    --*watch->tally;
     watch->watchdog->connections--;
     pthread_mutex_unlock(&watch->watchdog->lock);
     free(watch);

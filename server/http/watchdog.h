@@ -15,7 +15,8 @@ typedef enum {
     WATCH_TRANSFER, // the client must send a request or take an answer, and keep up a least rate
 } WatchPhase;
 
-// As `capacity` connections are approached, slow clients get less time. NULL on failure.
+// As `capacity` connections are approached, slow clients get less time, and once that is reached a
+// client that has many loses one. NULL on failure.
 Watchdog *watchdog_start(Scheduler *scheduler, unsigned capacity);
 // After every watch has ended.
 void watchdog_stop(Watchdog *watchdog);
@@ -25,7 +26,7 @@ unsigned watchdog_connections(const Watchdog *watchdog);
 uint64_t watchdog_cut_offs(const Watchdog *watchdog);
 
 // It begins in WATCH_TRANSFER, and must end before the socket is closed. NULL without memory.
-Watch *watch_begin(Watchdog *watchdog, int socket);
+Watch *watch_begin(Watchdog *watchdog, int socket, Address peer);
 void watch_end(Watch *watch);
 
 void watch_enter(Watch *watch, WatchPhase phase);

@@ -4,6 +4,7 @@ Nothing here is timed. Each test looks at how much of the flood was served befor
 """
 import json
 import signal
+import time
 
 from harness import FOREVER, SPIN, Case, Reply, head, wait_for
 
@@ -54,6 +55,20 @@ class Floods(Case):
         flood = [post("/run", "normal(1, [100000])")] * FLOOD
         total = {"source": "fn v: tensor<float>['n] -> sum(v)", "args": [[1] * 10_000]}
         self.assert_served_early(self.start(), flood, post("/run", total), value=10_000.0)
+
+    def test_of_connections_that_are_never_idle(self):
+        daemon = self.start("--workers", "2", wrapper=("prlimit", "--nofile=68"))  # room for 32
+        request = b"GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n"
+        flooders = [self.connect_to(daemon, request) for _ in range(40)]
+        newcomer = daemon.call("/check", "1 + 1", *OTHER)
+        self.addCleanup(newcomer.abandon)
+        for _ in range(200):
+            if newcomer.is_waiting():
+                for flooder in flooders:
+                    flooder.send(request)
+                time.sleep(0.1)
+        self.assertFalse(newcomer.is_waiting())
+        self.assertEqual(newcomer.reply()["type"], "int")
 
     def test_a_client_that_leaves_takes_its_compilations_with_it(self):
         daemon = self.start()
