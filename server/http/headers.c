@@ -77,19 +77,32 @@ static size_t size_of_headers(const Exchange *exchange) {
         ->header_size;
 }
 
-bool headers_refuse_unanswerable(Exchange *exchange) {
+// `used` is how much of the library's memory the request takes.
+static bool refuse_if_unanswerable(struct MHD_Connection *connection, size_t used) {
     static const char refusal[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
                                   "Connection: close\r\nContent-Length: 0\r\n\r\n";
+    if (used <= HEADERS_MEMORY - ANSWER_HEADERS_SIZE)
+        return false;
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    send(socket, refusal, strlen(refusal), MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(socket, SHUT_RDWR);
+    return true;
+}
+
+void headers_refuse_unanswerable_target(Exchange *exchange, const char *target) {
+    size_t used = strlen(target);
+    for (const char *field = strchr(target, '?'); field; field = strchr(field + 1, '&'))
+        used += NOTE_SIZE;
+    refuse_if_unanswerable(exchange->connection, used);
+}
+
+bool headers_refuse_unanswerable(Exchange *exchange) {
     struct MHD_Connection *connection = exchange->connection;
     int fields = MHD_get_connection_values(
         connection, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
     size_t used = size_of_headers(exchange) + (size_t)fields * NOTE_SIZE +
                   strlen(exchange_header(exchange, MHD_HTTP_HEADER_COOKIE));
-    if (used <= HEADERS_MEMORY - ANSWER_HEADERS_SIZE)
-        return false;
-    send(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-         refusal, strlen(refusal), MSG_NOSIGNAL | MSG_DONTWAIT);
-    return true;
+    return refuse_if_unanswerable(connection, used);
 }
 
 bool headers_check(Exchange *exchange, const char *version) {

@@ -11,8 +11,10 @@ enum {
 };
 
 // If the headers have left the library no memory for any answer, this writes a refusal to the
-// socket itself and returns true. The caller then closes the connection.
+// socket itself, shuts it down and returns true.
 bool headers_refuse_unanswerable(Exchange *exchange);
+// The same for the first line, after which the library may give up without another call.
+void headers_refuse_unanswerable_target(Exchange *exchange, const char *target);
 
 // Refuses a request whose headers break a rule. Returns false if the answer must go out at once,
 // because it is not known where the body ends.

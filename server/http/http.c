@@ -136,6 +136,7 @@ static void *on_first_line(void *context, const char *target, struct MHD_Connect
     if ((ours->exchange = exchange_begin(&http->site, connection, ours->watch))) {
         ++*tally_of(http, ours->exchange);
         routes_screen_target(ours->exchange, target);
+        headers_refuse_unanswerable_target(ours->exchange, target);
     }
     return ours->exchange;
 }

@@ -85,3 +85,7 @@ class Protocol(Case):
         codes = {self.converse("GET /healthz HTTP/1.1", ["Abcdefgh: 1234"] * count)[0].code
                  for count in range(950, 1040)}
         self.assertEqual(codes, {200, 431})
+
+    def test_a_target_that_nearly_fills_the_librarys_memory_is_still_answered(self):
+        for query in "a&" * 2000, *("x" * size for size in range(81_700, 81_900, 20)):
+            self.assertIn(self.converse(f"GET /healthz?{query} HTTP/1.1", [])[0].code, (414, 431))
