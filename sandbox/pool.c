@@ -56,6 +56,7 @@ typedef struct Worker {
     size_t sent, replied; // bytes of the request, and of the whole replies
     bool blocked;         // the channel is full, and watched for room
     bool is_late;         // the request was still unread at the last deadline
+    bool is_tentative;    // its deadline is a tentative case's
     bool failed;          // the slot is vacant because its worker did
     int64_t deadline;
     TAILQ_ENTRY(Worker) link;
@@ -151,6 +152,11 @@ static void begin_case(Worker *worker, int64_t now) {
     worker->deadline = now + run->request.time_ms * CLOCK_MILLISECOND + GRACE;
     if (run->end_by && run->end_by < worker->deadline)
         worker->deadline = run->end_by;
+    int64_t slice_end = now + POOL_SLICE_MS * CLOCK_MILLISECOND;
+    worker->is_tentative = run->first_tentative && run->reply_count >= run->first_tentative &&
+                           slice_end < worker->deadline;
+    if (worker->is_tentative)
+        worker->deadline = slice_end;
 }
 
 // Machine code must be mapped before a worker is confined, so the idle worker makes way for a new
@@ -347,7 +353,9 @@ static void pass_deadline(Pool *pool, Worker *worker, int64_t now) {
     PoolRun *run = worker->run;
     bool was_late = worker->is_late;
     worker->is_late = is_unread(worker);
-    if ((run->end_by && run->end_by <= now) || !(was_late || worker->is_late))
+    if (worker->is_tentative)
+        finish(pool, vacate(pool, worker), POOL_REPLIED);
+    else if ((run->end_by && run->end_by <= now) || !(was_late || worker->is_late))
         finish(pool, vacate(pool, worker), POOL_TIMED_OUT);
     else if (worker->is_late && now - run->started_at > PATIENCE_FOR_READING)
         lose_worker(pool, worker, true);

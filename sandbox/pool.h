@@ -18,7 +18,7 @@ typedef struct {
 
 // How a run ended. Any outcome but the first befell the case after those that have replies.
 typedef enum {
-    POOL_REPLIED, // every case that began has its reply
+    POOL_REPLIED, // every case that began has its reply, but for a tentative one
     POOL_TIMED_OUT,
     POOL_CANCELLED,
     POOL_WORKER_FAILED, // it crashed, was killed, broke its filter or overran its reply's size
@@ -35,6 +35,9 @@ typedef struct PoolRun PoolRun;
 struct PoolRun {
     ProtocolRequest request;
     uint32_t case_count;
+    // A case from this index on gets only POOL_SLICE_MS. The stretch then ends as if the case had
+    // not begun, and the caller can start another with it. 0 stands for no such case.
+    uint32_t first_tentative;
     int code;       // a sealed file of machine code for the worker to try first, or 0 for none
     int64_t end_by; // by clock_now: the run times out then, whatever its own limit; or 0
     void (*done)(PoolRun *run);

@@ -179,8 +179,10 @@ void tier_compiled(Task *task, Tiers *tiers) {
 
 // ---- A task's runs
 
-// Code serves arguments of one form, so the run ends before the first case of another.
-static void keep_to_one_form(Task *task) {
+// Code serves arguments of one form, so under `native` a run ends before the first case of another.
+// That would cost a batch of short cases a worker for each. So under `auto` the run goes on, but a
+// case from there on that turns out long starts again in a run of its own, which can be upgraded.
+static void keep_to_one_form(Task *task, Tier wanted) {
     const Job *job = &task->job;
     PoolRun *run = &task->run;
     Buffer first = {0}, forms = {0};
@@ -189,11 +191,15 @@ static void keep_to_one_form(Task *task) {
     for (Text before = rest; protocol_take_case(&rest, &arguments); before = rest, count++) {
         forms.size = 0;
         forms_describe(count ? &forms : &first, job->program.type, arguments);
-        if (count && !text_equal(buffer_text(&first), buffer_text(&forms))) {
+        if (count == 0 || text_equal(buffer_text(&first), buffer_text(&forms)))
+            continue;
+        if (wanted == TIER_AUTO) {
+            run->first_tentative = count;
+        } else {
             run->request.cases.size -= before.size;
             run->case_count = count;
-            break;
         }
+        break;
     }
     buffer_free(&first);
     buffer_free(&forms);
@@ -203,8 +209,8 @@ bool tier_equip_run(Task *task, Tiers *tiers) {
     Tier wanted = order_tier(task->job.request.tier, task->job.request.optimize);
     if (wanted == TIER_INTERPRETER || !task->tier.has_key)
         return false;
-    if (wanted == TIER_NATIVE && task->run.case_count > 1)
-        keep_to_one_form(task);
+    if (task->run.case_count > 1)
+        keep_to_one_form(task, wanted);
     CodeState state = codes_state(tiers->codes, &task->tier.key);
     if (state == CODE_READY && wanted == TIER_AUTO && codes_is_brief(tiers->codes, &task->tier.key))
         return true;

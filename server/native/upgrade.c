@@ -104,7 +104,10 @@ static void finish_race(Upgrade *upgrade) {
         run->replies = racer->replies;
         racer->replies = replies;
         run->reply_count = racer->reply_count;
-        run->outcome = racer->outcome == POOL_WORKER_FAILED ? POOL_REPLIED : racer->outcome;
+        // The racer's deadline was the first case's, so a later one has not had all its time.
+        bool starts_again = racer->outcome == POOL_WORKER_FAILED ||
+                            (racer->outcome == POOL_TIMED_OUT && racer->reply_count);
+        run->outcome = starts_again ? POOL_REPLIED : racer->outcome;
         run->finished_at = racer->finished_at;
     }
     run->cancelled = upgrade->task->stopping; // the next stretch of a batch uses this run again
@@ -166,6 +169,7 @@ static void start_race(Upgrade *upgrade) {
     upgrade->run =
         (PoolRun){.request = first->request,
                   .case_count = first->case_count,
+                  .first_tentative = first->first_tentative,
                   .code = file,
                   .end_by = first->end_by && first->end_by < end_by ? first->end_by : end_by,
                   .done = on_race_finished,
@@ -233,6 +237,8 @@ bool upgrader_end_run(Upgrader *upgrader, Task *task) {
         return true;
     if (upgrade->stage != RACING) {
         upgrade->is_worth_keeping = was_long(&task->run);
+        if (upgrade->is_worth_keeping) // there was no place for a race, and may be none next time
+            codes_set_brief(upgrader->host.tiers->codes, &upgrade->key, false);
         if (upgrade->stage == COMPILING && !upgrade->is_worth_keeping)
             pool_cancel(upgrader->host.tiers->compilers, &upgrade->run);
         upgrade->task = NULL;
@@ -253,9 +259,10 @@ bool upgrader_end_run(Upgrader *upgrader, Task *task) {
 }
 
 static bool is_being_made(const Upgrader *upgrader, const CacheKey *key) {
-    EACH_UPGRADE(upgrade, upgrader)
-    if (upgrade->stage != RACING && cache_key_equal(&upgrade->key, key))
-        return true;
+    EACH_UPGRADE(upgrade, upgrader) {
+        if (upgrade->stage != RACING && cache_key_equal(&upgrade->key, key))
+            return true;
+    }
     return false;
 }
 
@@ -326,9 +333,11 @@ static void tick(Upgrader *upgrader) {
     begin_upgrades(upgrader, now);
     while (end_a_search(upgrader))
         continue;
-    if (upgrader->host.lane->waiting_count > upgrader->share.waiting_count)
-        EACH_UPGRADE(upgrade, upgrader)
-    give_way(upgrade, now);
+    if (upgrader->host.lane->waiting_count > upgrader->share.waiting_count) {
+        EACH_UPGRADE(upgrade, upgrader) {
+            give_way(upgrade, now);
+        }
+    }
     bool is_idle = TAILQ_EMPTY(&upgrader->watched) && LIST_EMPTY(&upgrader->upgrades);
     upgrader->idle_ticks = is_idle ? upgrader->idle_ticks + 1 : 0;
 }

@@ -126,6 +126,7 @@ static void bind_arguments(Task *task) {
 void task_prepare_run(Task *task, const Config *config) {
     PoolRun *run = &task->run;
     run->request = job_next_runs(&task->job, STRETCH_BYTES, &run->case_count);
+    run->first_tentative = 0;
     if (task->job.is_batch && !run->end_by)
         run->end_by = clock_now() + config->batch_ms * CLOCK_MILLISECOND;
 }

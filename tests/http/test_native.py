@@ -49,6 +49,20 @@ class Native(Case):
         wait_for(lambda: tier_of(daemon.run(WAVES, args=[0])) == "interpreter", "a brief run")
         self.assertEqual(tier_of(daemon.run(WAVES, args=[LONG])), "native")
 
+    @unittest.skipIf(SANITIZED, "no run is brief under a sanitizer")
+    def test_code_that_was_set_aside_comes_back_with_no_place_for_a_race(self):
+        daemon = self.start("--workers", "1")
+        daemon.run(WAVES, args=[0], tier="native")
+        wait_for(lambda: tier_of(daemon.run(WAVES, args=[0])) == "interpreter", "a brief run")
+        self.assertEqual(daemon.run(WAVES, args=[LONG], time_ms=100)["status"], "time_limit")
+        self.assertEqual(tier_of(daemon.run(WAVES, args=[1])), "native")
+
+    def test_a_long_case_gets_code_for_its_own_shape(self):
+        daemon = self.start("--workers", "2", "--batch-ms", "600000", *FOREVER)
+        source = f"fn v: tensor<float>['n] -> {WAVES} + sum(v)"
+        _, case = daemon.run(source, cases=[[[1], 0], [[1, 2], LONG // 4]])["results"]
+        self.assertEqual((case["value"], tier_of(case)), (LONG // 4 + 3, "native"))
+
     def test_with_one_worker_the_code_is_made_after_the_run(self):
         daemon = self.start("--workers", "1", "--time-ms", "300")
         self.assertEqual(daemon.run(WAVES, args=[LONG])["status"], "time_limit")
