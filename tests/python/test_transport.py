@@ -1,9 +1,11 @@
 """Connections, tokens and retries. A scripted server on loopback gives the refusals."""
 import contextlib
 import email.utils
+import http.client
 import http.server
 import json
 import os
+import ssl
 import tempfile
 import threading
 import time
@@ -84,6 +86,20 @@ class Retries(unittest.TestCase):
                 client.function("1")()
             self.assertEqual((len(ports), caught.exception.http_status), (requests, replies[0][0]))
 
+    def test_a_tls_connection_that_was_closed_while_idle_is_replaced(self):
+        getresponse, faults = http.client.HTTPConnection.getresponse, [None, ssl.SSLEOFError, None]
+
+        def fail_the_second(connection):
+            response = getresponse(connection)
+            if fault := faults.pop(0):
+                raise fault
+            return response
+
+        with scripted(ONE, ONE, ONE) as (url, ports), bagl.Client(url) as client, \
+                mock.patch.object(http.client.HTTPConnection, "getresponse", fail_the_second):
+            self.assertEqual([client.function("1")() for _ in range(2)], [1, 1])
+        self.assertEqual(len(set(ports)), 2)
+
     def test_a_proxys_page_is_not_taken_for_an_answer(self):
         with scripted((502, {}, b"<h1>Bad gateway</h1>")) as (url, _), bagl.Client(url) as client, \
                 self.assertRaisesRegex(bagl.ServiceError, "answered 502"):
@@ -99,7 +115,7 @@ class RealDaemons(unittest.TestCase):
 
     def check_token(self, token, service):
         with service as url:
-            with bagl.Client(url, token=token) as client:
+            with bagl.Client(url, token) as client:
                 self.assertEqual(client.function("6 * 7")(), 42)
             with mock.patch.dict(os.environ, BAGL_URL=url, BAGL_TOKEN=token):
                 with bagl.Client() as client:

@@ -119,7 +119,7 @@ class Client:
     503 is sent again, after the wait that the service asks for, up to `retries` times.
     """
 
-    def __init__(self, url: str | None = None, *, token: str | None = None,
+    def __init__(self, url: str | None = None, token: str | None = None, *,
                  timeout: float | None = 300.0, retries: int = 5):
         if url is None:
             url = os.environ.get("BAGL_URL") or DEFAULT_URL

@@ -5,6 +5,7 @@ import contextlib
 import email.utils
 import http.client
 import os
+import ssl
 import time
 from dataclasses import dataclass
 from typing import Sequence
@@ -17,6 +18,7 @@ from .errors import Answer, ServiceError
 RETRIED_STATUSES = (429, 503)
 USUAL_WAIT_SECONDS = 1.0  # if Retry-After is missing or cannot be read
 LONGEST_WAIT_SECONDS = 60.0  # a refusal that asks for more is raised at once
+CLOSED_ERRORS = (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Transport:
             self._process = os.getpid()
         # The service may have closed an idle connection. A run has no effects, so ask again.
         if idle := self._take_idle():
-            with contextlib.suppress(ConnectionError):
+            with contextlib.suppress(*CLOSED_ERRORS):
                 return self._exchange_on(idle, route, body)
         return self._exchange_on(self._connection_type(self._host, timeout=self._timeout),
                                  route, body)
@@ -109,7 +111,7 @@ class Transport:
             if connection.sock is None:
                 connection.connect()
             # A body that is far too large is refused before it has all been sent.
-            with contextlib.suppress(ConnectionError):
+            with contextlib.suppress(*CLOSED_ERRORS):
                 connection.request("POST", self._prefix + route, body.pieces, headers)
             response = connection.getresponse()
             content = response.read()
