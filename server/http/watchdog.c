@@ -151,8 +151,11 @@ Watch *watch_begin(Watchdog *watchdog, int socket, Address peer) {
     if (!watch)
         return NULL;
     uint32_t hash = address_hash(address_of_client(peer), watchdog->seed);
-    *watch = (Watch){
-        .watchdog = watchdog, .socket = socket, .tally = &watchdog->tallies[hash % TALLIES], .phase = WATCH_TRANSFER, .since = clock_now()};
+    *watch = (Watch){.watchdog = watchdog,
+                     .socket = socket,
+                     .tally = &watchdog->tallies[hash % TALLIES],
+                     .phase = WATCH_TRANSFER,
+                     .since = clock_now()};
     pthread_mutex_lock(&watchdog->lock);
     ++*watch->tally;
     watchdog->connections++;

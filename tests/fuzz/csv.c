@@ -21,7 +21,8 @@ static void read_as(CsvWanted wanted, Text file) {
         int64_t count;
         REQUIRE(error.size == 0 && shape_count(&found.shape, &count) && count > 0);
         REQUIRE(elements.size == (size_t)count * sizeof(double));
-        REQUIRE(wanted.layout != CSV_COLUMNS || found.shape.dims[1] == (int64_t)wanted.heading_count);
+        REQUIRE(wanted.layout != CSV_COLUMNS ||
+                found.shape.dims[1] == (int64_t)wanted.heading_count);
     } else {
         REQUIRE(text_starts_with(buffer_text(&error), "f.csv"));
         REQUIRE(is_one_line_of_utf8(buffer_text(&error)));
