@@ -3,13 +3,26 @@
 #include "compiler/types/polynomial.h"
 #include "compiler/types/show.h"
 
+// One long name can stand at every node. So text shows only a name's start, and a signature's names
+// have a limit on their bytes together.
+enum { MAX_NAME_SHOWN = 100, MAX_NAME_BYTES = 1 << 20 };
+
 typedef struct {
     Checker *checker;
     Signature *pool; // where nodes come from; NULL for the arena
     uint32_t nodes_left;
     int64_t types, sizes; // how many variables have been numbered
+    size_t name_bytes;
     bool is_whole;
 } Exporter;
+
+static Text take_name(Exporter *exporter, Text name) {
+    if (exporter->pool)
+        return (Text){name.data, name.size < MAX_NAME_SHOWN ? name.size : MAX_NAME_SHOWN};
+    exporter->name_bytes += name.size;
+    exporter->is_whole &= exporter->name_bytes <= MAX_NAME_BYTES;
+    return exporter->is_whole ? name : text_of("");
+}
 
 static void export_variable(Exporter *exporter, Type *variable, bool is_dimension,
                             Signature *node) {
@@ -85,7 +98,7 @@ __attribute__((noinline)) static void export_formula(Exporter *exporter, Type *f
 static void label_items(Exporter *exporter, const Type *tuple, Signature *node) {
     const Type *naming = type_as_used(type_naming(exporter->checker, tuple));
     for (uint32_t i = 0; naming->kind == TYPE_LABELS && i < naming->size && i < node->count; i++) {
-        Text label = naming->labels[i].name;
+        Text label = take_name(exporter, naming->labels[i].name);
         node->items[i].label =
             exporter->pool ? label : arena_text(exporter->checker->context->results, label);
     }
@@ -129,6 +142,8 @@ static void export_tree(Exporter *exporter, Type *type, ExportStyle style, Signa
     checker->names.mentions.count = 0;
     export_node(exporter, type, style.is_dimension, 0, root);
     names_give(checker, checker->names.mentions.items, checker->names.mentions.count, style.until);
+    LIST_EACH (mention, checker->names.mentions)
+        mention->node->name = take_name(exporter, mention->node->name);
 }
 
 const char *export_text(Checker *checker, Type *type, ExportStyle style) {
