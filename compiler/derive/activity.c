@@ -11,10 +11,9 @@
 #include "compiler/derive/deriver.h"
 
 enum {
-    SMALL_TENSOR = 256,      // saving one of these in every turn costs little
-    SMALL_HISTORY = 1 << 20, // and nor does saving this many elements in all
-    ELEMENTS_PER_TURN = 8,   // can be saved in about the time of one turn of an inner loop
-    NODES_PER_FUEL = 8,      // reading a node costs less than making one
+    SMALL_TENSOR = 64,     // saving one of these in every turn costs little
+    ELEMENTS_PER_TURN = 8, // can be saved in about the time of one turn of an inner loop
+    NODES_PER_FUEL = 8,    // reading a node costs less than making one
     MAX_SCALE_STEPS = 8,
 };
 
@@ -93,7 +92,7 @@ static bool runs_along(const Node *inner, const Node *carried, const Node *loop)
     for (uint32_t axis = 0; carried->sizes && axis < carried->rank; axis++)
         if (carried->sizes[axis] && ir_same(scale, scale_of(carried->sizes[axis])))
             return true;
-    return scale == scale_of(ir_operand(loop, 0));
+    return loop->op == IR_LOOP && scale == scale_of(ir_operand(loop, 0));
 }
 
 // How many turns the loops in a block take at most, and how deep those nest that run along a
@@ -128,10 +127,10 @@ static bool is_table(const Node *carried, const Node *loop) {
         return false;
     int64_t count = ir_known_count(carried);
     Nest nest = largest_nest(loop->region->body, carried, loop);
-    if (count < 0)
-        return nest.depth < carried->rank;
-    return count > SMALL_TENSOR && ir_bounds(ir_operand(loop, 0)).high > SMALL_HISTORY / count &&
-           nest.turns < count / ELEMENTS_PER_TURN;
+    if (count >= 0 && count <= SMALL_TENSOR)
+        return false;
+    return count < 0 || nest.turns == INT64_MAX ? nest.depth < carried->rank
+                                                : nest.turns < count / ELEMENTS_PER_TURN;
 }
 
 static void spread_in_block(Search *s, Nodes block, const Region *region);
@@ -186,6 +185,8 @@ static void spread_in_block(Search *s, Nodes block, const Region *region) {
             spread_in_block(s, *node->arm, region);
         } else if (node->op == IR_REGION) {
             learn_each(s, node->region->parameters, node->operands);
+            IR_EACH (parameter, node->region->parameters)
+                learn(s, *parameter, is_table(*parameter, node) ? VALUE_IS_TABLE : 0);
             spread_in_block(s, node->region->body, node->region);
         } else if (node->op == IR_LOOP) {
             spread_in_loop(s, node);

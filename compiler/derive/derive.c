@@ -1,11 +1,12 @@
 // The steps from a GRAD or an IR_JVP to ordinary code. Each copies the function into a new form:
 //
 // 1. Flatten: inline every call, and move out of loops what does not change in them.
-// 2. Prepare, if needed: turn loops of unknown length into counted ones, and `try` into a branch.
-// 3. Add gates, if needed: note where a slope could be infinite at a value that does not vary.
-// 4. Apply forward or reverse mode, and inline the result where the derivative stood.
+// 2. Add journals, if needed: note what loops read from the tables that they change in place.
+// 3. Prepare, if needed: turn loops of unknown length into counted ones, and `try` into a branch.
+// 4. Add gates, if needed: note where a slope could be infinite at a value that does not vary.
+// 5. Apply forward or reverse mode, and inline the result where the derivative stood.
 //
-// After each of the first three, activity.c finds the values that need a derivative, and plan.c the
+// After each of the first four, activity.c finds the values that need a derivative, and plan.c the
 // nodes that only the tape can differentiate. Every form is a function of its own that stands in no
 // block, so giving up at any point leaves the program as it was.
 #include "compiler/derive/deriver.h"
@@ -78,7 +79,21 @@ static bool flatten(Deriver *d, Function *function, const Text *ranks, Origin in
 static bool transform(Deriver *d, Nodes (*build)(Deriver *)) {
     Form form;
     rewriter_set_images(d->r, d->function->region.parameters, open_form(d, &form, d->points));
-    return close_form(d, &form, build(d)) && analyze(d);
+    d->r->jobs = REWRITE_KEEP_RECALLS;
+    Nodes values = build(d);
+    d->r->jobs = 0;
+    return close_form(d, &form, values) && analyze(d);
+}
+
+Nodes deriver_copy_with_hook(Deriver *d, bool (*hook)(void *deriver, Node *node)) {
+    Nodes body = d->function->region.body;
+    d->r->hook = hook;
+    d->r->hook_user = d;
+    IR_EACH (node, ir_range(body, 0, body.count - 1))
+        if (!hook(d, *node))
+            rewriter_copy(d->r, *node);
+    d->r->hook = NULL;
+    return rewriter_images(d->r, ir_last(body)->operands);
 }
 
 static Node *differentiate(Deriver *d, Nodes (*build)(Deriver *), Span span) {
@@ -96,12 +111,22 @@ static Node *take_steps(Deriver *d, const Node *call, Function *function, bool m
     const Text *ranks = call->op == IR_JVP ? call->payload : NULL;
     if (!flatten(d, function, ranks, rewriter_origin_inside(d->r, call)))
         return NULL;
+    // The tape knows nothing of journals.
+    if (d->needs_journal && d->needs_tape) {
+        d->may_journal = false;
+        if (!analyze(d))
+            return NULL;
+    }
     // The part that is left to the tape runs twice, which pays only if a loop is kept off the tape.
     if (d->needs_tape && !(may_tape && d->has_loop))
         return NULL;
+    bool has_journal = d->needs_journal;
+    if (has_journal && !transform(d, deriver_add_journals))
+        return NULL;
+    d->may_journal = has_journal;
     d->is_prepared = true;
     if ((d->needs_preparing && !transform(d, deriver_prepare)) ||
-        (d->needs_gates && !transform(d, deriver_add_gates)))
+        (d->needs_gates && !transform(d, deriver_add_gates)) || (has_journal && d->needs_tape))
         return NULL;
     return differentiate(d,
                          !d->is_forward ? deriver_reverse
@@ -116,6 +141,7 @@ static Node *derive(Rewriter *r, Deriver d, const Node *call, const Node *callee
         d.points.count >= IR_MAX_WIDTH / 2)
         return NULL;
     d.algebra = deriver_algebra;
+    d.may_journal = true;
     d.r = r;
     d.b = r->b;
     d.is_replay = r->b->origin.is_replay;

@@ -17,9 +17,10 @@ enum {
 };
 
 typedef struct {
-    uint8_t traits;   // VALUE_…
-    bool is_taped;    // it is a node that is left to the tape
-    bool is_followed; // it is the result of a function that forward mode follows
+    uint8_t traits;     // VALUE_…
+    bool is_taped;      // it is a node that is left to the tape
+    bool needs_journal; // it is a loop that journal.c is to rewrite
+    bool is_followed;   // it is the result of a function that forward mode follows
     uint32_t stamp;
     Node *shadow; // its gradient so far, its tangent, or its gate; or NULL
     Node *saved;  // the stack of what it was in each turn of its loop
@@ -35,6 +36,7 @@ typedef struct {
     bool is_replay;   // the whole derivative repeats one that has succeeded
     bool has_failed;  // it has met a limit
     bool is_prepared; // what prepare.c could rewrite has been
+    bool may_journal;
     uint32_t placed_before;
 
     // The function as it now stands. Its block has no arm, and its BREAK may give several values.
@@ -42,7 +44,7 @@ typedef struct {
     Fact *facts, outside; // by id; and for any other node
     uint32_t fact_count, stamp;
     // What its wanted nodes call for.
-    bool needs_preparing, needs_gates, needs_tape, has_loop;
+    bool needs_journal, needs_preparing, needs_gates, needs_tape, has_loop;
 
     const Node *step; // whose rule is being applied
     uint32_t checks;  // how many instructions the rules have made that may fail
@@ -79,7 +81,9 @@ static inline bool deriver_is_stuck(const Deriver *d) {
 
 // Whether a gradient flows from an instruction to that operand.
 static inline bool deriver_flows(const Node *node, uint32_t operand) {
-    return node->op == IR_GATE ? operand == 0 : derivative_flows(node->op, operand);
+    return node->op == IR_GATE     ? operand == 0
+           : node->op == IR_RECALL ? operand == 1
+                                   : derivative_flows(node->op, operand);
 }
 
 // Whether the node works on functions or tuples, which the rules cannot see into.
@@ -95,11 +99,22 @@ static inline bool deriver_reads_part(const Node *node) {
 
 // Each of these builds the next form of the function, and returns its values. The parameters of the
 // present form have their images.
+Nodes deriver_add_journals(Deriver *d);         // journal.c
 Nodes deriver_prepare(Deriver *d);              // prepare.c
 Nodes deriver_add_gates(Deriver *d);            // gate.c
 Nodes deriver_forward(Deriver *d);              // forward.c: the values, then their tangents
 Nodes deriver_reverse(Deriver *d);              // reverse.c: the value, then the gradients
 Nodes deriver_gradient_by_tangents(Deriver *d); // forward.c: the same, by a run for each float
+
+// derive.c: builds the next form by copying, but for the nodes that the hook copies itself.
+Nodes deriver_copy_with_hook(Deriver *d, bool (*hook)(void *deriver, Node *node));
+
+// ---- journal.c
+
+// Whether the node, or any inside it, reads a part of a table.
+bool deriver_reads_table(Deriver *d, const Node *node);
+// Whether a journal would leave no use of a table's elements in this loop.
+bool deriver_can_journal(Deriver *d, const Node *node);
 
 // ---- calls.c
 

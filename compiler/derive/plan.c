@@ -10,14 +10,18 @@
 // the block is taped as a whole, as one node of the block that it stands in.
 #include "compiler/derive/deriver.h"
 
-enum { SMALL_TENSOR = 256 };
+enum {
+    SMALL_TENSOR = 256,
+    SMALL_HISTORY = 1 << 20, // saving this many elements in all is quicker than the tape
+};
 
 // What the nodes that are compiled call for.
 typedef struct {
-    bool needs_preparing, needs_gates, needs_tape, has_loop;
+    bool needs_journal, needs_preparing, needs_gates, needs_tape, has_loop;
 } Needs;
 
 static void merge(Needs *needs, Needs more) {
+    needs->needs_journal |= more.needs_journal;
     needs->needs_preparing |= more.needs_preparing;
     needs->needs_gates |= more.needs_gates;
     needs->needs_tape |= more.needs_tape;
@@ -40,28 +44,34 @@ static bool plan_instruction(Deriver *d, const Node *node, Needs *needs) {
     return !deriver_is_opaque(node);
 }
 
-static bool reads_table(Deriver *d, Nodes block, bool counts_own) {
-    IR_EACH (place, block) {
-        const Node *node = *place;
-        if (ir_has_block(node) ? reads_table(d, *ir_block(node), true)
-                               : counts_own && deriver_reads_part(node) &&
-                                     deriver_fact(d, ir_operand(node, 0))->traits & VALUE_IS_TABLE)
+// Reverse mode by itself saves just what a counted loop's own block reads of a table.
+static bool needs_journal(Deriver *d, const Node *loop) {
+    IR_EACH (node, loop->region->body)
+        if ((loop->op == IR_REGION || ir_has_block(*node)) && deriver_reads_table(d, *node))
             return true;
-    }
     return false;
 }
 
-// Reverse mode saves a loop's state in tensors. For a table it saves only what the loop's own block
-// reads, so a read from deeper inside would cost a whole copy for each turn.
-static bool can_save(Deriver *d, const Node *node) {
-    const Region *region = node->region;
-    bool has_table = false;
-    IR_EACH (parameter, region->parameters) {
+// Reverse mode saves a loop's state in tensors. Where a journal is needed and cannot be kept, that
+// costs a whole copy of each table for each turn.
+static bool plan_saving(Deriver *d, const Node *node, Needs *needs) {
+    bool has_table = false, can_copy = true;
+    IR_EACH (parameter, node->region->parameters) {
         if ((*parameter)->kind == KIND_ANY || (*parameter)->rank == SHAPE_MAX_RANK)
             return false;
-        has_table |= deriver_fact(d, *parameter)->traits & VALUE_IS_TABLE;
+        if (!(*parameter)->is_spent || !(deriver_fact(d, *parameter)->traits & VALUE_IS_TABLE))
+            continue;
+        int64_t count = ir_known_count(*parameter);
+        has_table = true;
+        can_copy &= node->op == IR_REGION ||
+                    (count > 0 && ir_bounds(ir_operand(node, 0)).high <= SMALL_HISTORY / count);
     }
-    return !(node->op == IR_LOOP && has_table && reads_table(d, region->body, false));
+    if (!has_table || !needs_journal(d, node))
+        return true;
+    if (!d->may_journal || !deriver_can_journal(d, node))
+        return can_copy;
+    deriver_fact(d, node)->needs_journal = needs->needs_journal = true;
+    return true;
 }
 
 static bool plan_block(Deriver *d, Nodes block, bool is_in_loop, Needs *needs);
@@ -74,7 +84,7 @@ static bool plan_region(Deriver *d, const Node *node, bool is_in_loop, Needs *ne
     bool is_loop = region->repeats || region->parameters.count;
     needs->has_loop |= is_loop;
     needs->needs_preparing |= is_loop && node->op == IR_REGION;
-    return !(is_loop && node->op == IR_REGION && d->is_prepared) && can_save(d, node) &&
+    return !(is_loop && node->op == IR_REGION && d->is_prepared) && plan_saving(d, node, needs) &&
            plan_block(d, region->body, is_in_loop || is_loop, needs);
 }
 
@@ -144,6 +154,7 @@ bool deriver_plan(Deriver *d) {
     Nodes body = d->function->region.body;
     bool compiles =
         d->is_forward ? plan_forward(d, body, &needs) : plan_block(d, body, false, &needs);
+    d->needs_journal = needs.needs_journal;
     d->needs_preparing = needs.needs_preparing;
     d->needs_gates = needs.needs_gates;
     d->needs_tape = needs.needs_tape;

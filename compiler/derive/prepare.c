@@ -165,11 +165,5 @@ static bool prepare_node(void *deriver, Node *node) {
 }
 
 Nodes deriver_prepare(Deriver *d) {
-    Nodes body = d->function->region.body;
-    d->r->hook = prepare_node;
-    d->r->hook_user = d;
-    IR_EACH (node, ir_range(body, 0, body.count - 1))
-        copy_node(d, *node);
-    d->r->hook = NULL;
-    return rewriter_images(d->r, ir_last(body)->operands);
+    return deriver_copy_with_hook(d, prepare_node);
 }

@@ -149,6 +149,8 @@ void reverse_sweep(Deriver *d, uint32_t first) {
             reverse_region(d, node);
         else if (node->op == IR_LOOP)
             reverse_loop(d, node);
+        else if (node->op == IR_RECALL)
+            reverse_gain(d, ir_operand(node, 1), reverse_take(d, node));
         else if (node->op != IR_GATE)
             reverse_instruction(d, node);
         end = start < end ? start : end - 1;

@@ -247,6 +247,7 @@ Node *builder_close_function(Builder *b) {
         outer->differentiates |= function->differentiates;
         outer->has_count |= function->has_count;
         outer->has_loop |= function->has_loop;
+        outer->updates |= function->updates;
         outer->attempts |= function->attempts;
     }
     function->depth -= scope->depth;

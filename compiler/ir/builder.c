@@ -81,6 +81,7 @@ Node *builder_keep(Builder *b, Node *node) {
     b->scope->function->has_count |= node->op == IR_LOOP;
     b->scope->function->has_loop |= node->op == IR_LOOP || node->op == IR_REPEAT;
     b->scope->function->attempts |= node->op == IR_TRY;
+    b->scope->function->updates |= ir_is_update(node);
     LIST_PUSH(b->arena, &b->pending, node);
     return node;
 }

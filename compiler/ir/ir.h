@@ -50,6 +50,9 @@ enum {
     // Its first operand. The second is 0 where the tape would take that for a constant, and
     // otherwise 1. It lasts only while one derivative is made: see compiler/derive/gate.c.
     IR_GATE,
+    // Its first operand, but its gradient goes to the second, which has the same value. It too
+    // lasts only while one derivative is made: see compiler/derive/journal.c.
+    IR_RECALL,
 };
 
 enum {
@@ -167,6 +170,7 @@ struct Function {
     bool differentiates; // there is a GRAD or an IR_JVP in it, or a call that one made quiet
     bool has_count;      // there is an IR_LOOP in it
     bool has_loop;       // there is that, or a REPEAT
+    bool updates;        // there is an update in it
     bool attempts;       // there is an IR_TRY in it
     // These are for the pass at work.
     bool is_open;

@@ -30,6 +30,9 @@ static bool run_stage(Optimizer *o, unsigned jobs, bool joins_reductions) {
     if (!is_stuck(o))
         optimize_drop_dead(o->b->arena, program, false);
     verify(o, program, "dropping dead code");
+    if (program->updates && !is_stuck(o))
+        optimize_delay_updates(o->b, program);
+    verify(o, program, "delaying updates");
     // What one entry of the REPL defines, a later one may put on the tape.
     bool has_joined = program->has_count && joins_reductions && !is_stuck(o) &&
                       optimize_join_reductions(o->b, program, o->context->options->interactive);

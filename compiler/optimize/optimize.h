@@ -20,6 +20,7 @@ enum {
     // A gradient may fail where the tape would not, if that spares the tape. It is for native code,
     // whose failures the interpreter runs again, and only where no `try` could catch them.
     REWRITE_AVOID_TAPE = 8,
+    REWRITE_KEEP_RECALLS = 16, // otherwise an IR_RECALL becomes its value
 };
 
 // Builds a better copy of the program. Growth is limited to a constant plus a multiple of the
@@ -37,6 +38,10 @@ void optimize_drop_dead(Arena *arena, Function *function, bool keeps_source);
 
 // Moves what is the same in every turn of a loop to just before that loop.
 void optimize_hoist(Builder *builder, Function *function);
+
+// Moves each update past the reads of the old tensor that soon follow it. It keeps the counts of
+// uses.
+void optimize_delay_updates(Builder *builder, Function *function);
 
 // Makes a loop reduce its values as it goes, where it only stacked them to have them reduced. It
 // needs the counts of uses. `may_be_taped` says that some other program may differentiate this one.

@@ -215,7 +215,7 @@ static Node *copy_call(Rewriter *r, const Node *call, Nodes operands) {
 Node *rewriter_copy_with(Rewriter *r, const Node *node, Nodes operands) {
     if (r->b->arena->exhausted || (node->op == OP_SHOW && r->ambient.is_quiet))
         return builder_unit(r->b);
-    if (node->op == IR_GATE)
+    if (node->op == IR_GATE || (node->op == IR_RECALL && !(r->jobs & REWRITE_KEEP_RECALLS)))
         return operands.items[0];
     rewriter_adopt(r, node);
     if (ir_is_call(node)) {

@@ -33,6 +33,10 @@ TEST(a_subscript_reads_through_what_made_its_tensor) {
     assert_code_has(1, "VIEW", MATRIX "fn i -> sum(m[i])");
 }
 
+TEST(an_update_waits_for_reads_of_the_old_tensor) {
+    assert_ir_has(1, "check_index", VECTOR "fn (i, j) -> (update(v, i, 0.0), v[j])");
+}
+
 TEST(invariant_work_leaves_its_loop) {
     // Once the sum has left, what remains can be vectorised.
     assert_ir_has(0, "for ", VECTOR "build([1000], fn i -> v[i] * sum(v * v))");
@@ -48,6 +52,13 @@ TEST(derivatives_of_loops_need_no_tape) {
     assert_ir_has(0, "grad",
                   "grad (" VECTOR
                   "let (s, ys) = scan(9, 0.0, fn (i, s) -> (s * v[i], s)) in max(ys))");
+}
+
+TEST(a_table_that_inner_loops_read_is_not_saved) {
+    const char *source = "grad (" VECTOR "fold(2000, v, fn (i, t) -> fold(3, t, fn (j, t) ->\n"
+                         "update(t, j, t[i / 2] * t[j])))[0])";
+    assert_ir_has(0, "grad", source);
+    assert_ir_has(0, ", 1000]", source);
 }
 
 TEST(a_gradient_saves_only_the_state_that_it_reads) {
@@ -77,8 +88,10 @@ int main(void) {
         cmocka_unit_test(a_reduced_build_stores_nothing),
         cmocka_unit_test(plain_arithmetic_needs_no_loop),
         cmocka_unit_test(a_subscript_reads_through_what_made_its_tensor),
+        cmocka_unit_test(an_update_waits_for_reads_of_the_old_tensor),
         cmocka_unit_test(invariant_work_leaves_its_loop),
         cmocka_unit_test(derivatives_of_loops_need_no_tape),
+        cmocka_unit_test(a_table_that_inner_loops_read_is_not_saved),
         cmocka_unit_test(a_gradient_saves_only_the_state_that_it_reads),
         cmocka_unit_test(only_the_recursive_call_is_taped),
         cmocka_unit_test(forward_mode_follows_recursion),
