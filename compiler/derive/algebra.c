@@ -8,6 +8,8 @@ static Term apply(Algebra *algebra, Opcode op, int32_t number, const Term *terms
     Nodes operands = builder_nodes(d->b, count);
     for (uint32_t i = 0; i < count; i++)
         operands.items[i] = terms[i];
+    if (op == OP_MTIMES && d->is_strict) // a NaN that this makes is found at the end
+        op = OP_TMUL;
     const Node made = {.op = (uint8_t)op};
     bool has_subscripts = (deriver_reads_part(&made) || ir_is_update(&made)) &&
                           (deriver_reads_part(d->step) || ir_is_update(d->step));

@@ -107,6 +107,15 @@ static Node *differentiate(Deriver *d, Nodes (*build)(Deriver *), Span span) {
     return rewriter_apply(d->r, OP_MAKE_TUPLE, 0, values, span);
 }
 
+// Whether the block surely ends, and does nothing but compute or fail.
+static bool is_silent(Nodes block) {
+    IR_EACH (node, block)
+        if (ir_is_call(*node) || (*node)->op == OP_SHOW || (*node)->op == IR_REPEAT ||
+            (ir_has_block(*node) && !is_silent(*ir_block(*node))))
+            return false;
+    return true;
+}
+
 static Node *take_steps(Deriver *d, const Node *call, Function *function, bool may_tape) {
     const Text *ranks = call->op == IR_JVP ? call->payload : NULL;
     if (!flatten(d, function, ranks, rewriter_origin_inside(d->r, call)))
@@ -120,6 +129,7 @@ static Node *take_steps(Deriver *d, const Node *call, Function *function, bool m
     // The part that is left to the tape runs twice, which pays only if a loop is kept off the tape.
     if (d->needs_tape && !(may_tape && d->has_loop))
         return NULL;
+    d->may_move_checks = d->may_move_checks && is_silent(d->function->region.body);
     bool has_journal = d->needs_journal;
     if (has_journal && !transform(d, deriver_add_journals))
         return NULL;
@@ -142,6 +152,7 @@ static Node *derive(Rewriter *r, Deriver d, const Node *call, const Node *callee
         return NULL;
     d.algebra = deriver_algebra;
     d.may_journal = true;
+    d.may_move_checks = r->jobs & REWRITE_AVOID_TAPE;
     d.r = r;
     d.b = r->b;
     d.is_replay = r->b->origin.is_replay;

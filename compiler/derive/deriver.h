@@ -22,8 +22,9 @@ typedef struct {
     bool needs_journal; // it is a loop that journal.c is to rewrite
     bool is_followed;   // it is the result of a function that forward mode follows
     uint32_t stamp;
-    Node *shadow; // its gradient so far, its tangent, or its gate; or NULL
-    Node *saved;  // the stack of what it was in each turn of its loop
+    Node *shadow;      // its gradient so far, its tangent, or its gate; or NULL
+    Node *saved;       // the stack of what it was in each turn of its loop
+    Region *first_run; // of a loop: its latest copy on the way forwards
 } Fact;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     bool has_failed;  // it has met a limit
     bool is_prepared; // what prepare.c could rewrite has been
     bool may_journal;
+    bool may_move_checks; // nothing could show which of the function's errors came first
     uint32_t placed_before;
 
     // The function as it now stands. Its block has no arm, and its BREAK may give several values.

@@ -158,8 +158,9 @@ struct Region {
     Node *node;        // that holds it, or NULL for a function's
     uint32_t first_id; // no node in it has a lower one
     bool repeats;
-    bool has_effects; // it may fail, print or never end
-    NodeList exits;   // its BREAKs and REPEATs, for the pass at work
+    bool has_effects;      // it may fail, print or never end
+    bool is_checked_later; // a later loop fails whenever this one would, so it need not be kept
+    NodeList exits;        // its BREAKs and REPEATs, for the pass at work
 };
 
 struct Function {
@@ -272,7 +273,8 @@ static inline bool ir_has_effect(const Node *node) {
         return false;
     if (node->op < OPCODE_COUNT)
         return opcode_table[node->op].traits & OPCODE_FAILS;
-    return node->op == IR_JVP || (ir_has_region(node) && node->region->has_effects);
+    return node->op == IR_JVP ||
+           (ir_has_region(node) && node->region->has_effects && !node->region->is_checked_later);
 }
 
 // A tensor's size along an axis, or -1 if that is not a constant.

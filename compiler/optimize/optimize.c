@@ -45,16 +45,26 @@ static bool run_stage(Optimizer *o, unsigned jobs, bool joins_reductions) {
     return has_joined;
 }
 
+static bool has_grad(Nodes block) {
+    IR_EACH (node, block)
+        if ((*node)->op == OP_GRAD || (ir_has_block(*node) && has_grad(*ir_block(*node))))
+            return true;
+    return false;
+}
+
 Function *optimize_program(Context *context, Builder *builder, Function *entry,
                            OptimizeTarget target) {
     Optimizer o = {context, builder, entry};
     bool is_native = target == OPTIMIZE_FOR_NATIVE;
     unsigned jobs = is_native ? REWRITE_INLINE_ALL : 0;
     bool has_joined = run_stage(&o, jobs, !entry->differentiates);
+    unsigned deriving =
+        jobs | REWRITE_DERIVE | (is_native && !o.best->attempts ? REWRITE_AVOID_TAPE : 0);
     if (entry->differentiates)
-        has_joined = run_stage(
-            &o, jobs | REWRITE_DERIVE | (is_native && !o.best->attempts ? REWRITE_AVOID_TAPE : 0),
-            true);
+        has_joined = run_stage(&o, deriving, true);
+    // The part that reverse mode has left to the tape may have few enough floats for forward mode.
+    if (deriving & REWRITE_AVOID_TAPE && entry->differentiates && has_grad(o.best->region.body))
+        has_joined = run_stage(&o, deriving, true);
     if (has_joined || (!is_native && o.best->has_count && optimize_can_vectorize(o.best)))
         run_stage(&o, is_native ? jobs : REWRITE_VECTORIZE, false);
     return o.best;

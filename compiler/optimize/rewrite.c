@@ -158,6 +158,7 @@ static void copy_loop(Rewriter *r, const Node *node) {
     Carries carries = rewriter_plan_carries(r, carried, ir_range(starts, 0, carried.count));
     Loop loop;
     builder_open_loop(r->b, &loop, operands.items[0], carries.leaves, node->span);
+    loop.scope.region->is_checked_later = region->is_checked_later;
     region->parameters.items[0]->image = loop.index;
     rewriter_set_images(r, carried, rewriter_gather_carries(r, &carries, loop.carried));
     copy_body(r, ir_range(region->body, 0, region->body.count - 1), &carries, true);

@@ -96,6 +96,8 @@ static Term read_loosely(Generator *g, const Item *item, const Term *index, unsi
     case FORM_BOXED: return item_term(g, item, KIND_FLOAT);
     case FORM_VIEW: return read_view(g, item, index, width);
     case FORM_JOINED: return read_joined(g, item, index[0], width);
+    case FORM_SHIFTED:
+        return read_loosely(g, item->x, (Term[]){write_plus(w, item->offset, index[0])}, width);
     case FORM_RANGE: {
         Term steps = width ? term_steps(w, 0, 1, width) : term_int(w, 0);
         Term first = write_plus(w, item->term, index[0]);

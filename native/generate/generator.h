@@ -6,6 +6,7 @@
 #pragma once
 
 #include "native/generate/formula.h"
+#include "native/generate/lanes.h"
 #include "native/generate/plan.h"
 
 typedef enum {
@@ -17,6 +18,7 @@ typedef enum {
     FORM_VIEW,    // element (i, j) is at `offset` + i * strides[0] + j * strides[1]
     FORM_FORMULA, // `op` of the same element of x and of y, of which one may be a scalar
     FORM_RANGE,   // element i is the int in `term`, plus i
+    FORM_SHIFTED, // element i is element `offset` + i of the vector x
     FORM_JOINED,  // the vector x and then the vector y
 } Form;
 
@@ -101,6 +103,7 @@ typedef struct {
     // While turns of a loop run side by side: how many, and which are active or NULL for all.
     unsigned width;
     Term mask;
+    Turns turns; // that the strips at hand lie within
 } Generator;
 
 // ---- generate.c

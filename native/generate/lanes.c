@@ -8,7 +8,7 @@
 //     taken  = i == 0
 //     result = select(taken, 0.0, read v[first - 1 : first + 7] in the lanes that are not taken)
 //
-// A lane that is not active neither fails nor touches memory.
+// A lane that is not active neither fails nor touches memory. A mask is always a vector.
 #include "native/generate/lanes.h"
 
 #include <assert.h>
@@ -58,8 +58,7 @@ static void write_region(Generator *g, const Node *node) {
 
 static void write_break(Generator *g, const Merge *merge) {
     Writer *w = g->w;
-    assert(
-        merge); // no arm stands directly in a loop's block, and its own BREAK is not written here
+    assert(merge); // a loop's own BREAK is not written here
     for (uint32_t i = 0; i < merge->region->results.count; i++) {
         if (!merge->results[i])
             continue;
@@ -70,16 +69,20 @@ static void write_break(Generator *g, const Merge *merge) {
     }
 }
 
-static void write_arm(Generator *g, const Node *node, const Merge *merge) {
+// If all lanes agree, this is an ordinary branch, and the arm goes on to the `end` of its block.
+static void write_arm(Generator *g, const Node *node, const Merge *merge, Label end) {
     Writer *w = g->w;
-    Term condition = operand_term(g, 0, KIND_BOOL), rest = masked(g, write_not(w, condition));
-    g->mask = masked(g, condition);
+    Term condition = operand_term(g, 0, KIND_BOOL), mask = g->mask;
+    bool is_shared = !term_width(condition);
+    if (term_is(condition, false))
+        return;
     Label after = write_label(w);
-    if (!term_width(g->mask) ||
-        fact_of(node)->end - fact_of(node)->position > LONGEST_UNGUARDED_ARM)
-        write_skip_if(w, write_not(w, write_any(w, g->mask)), after);
+    Term rest = is_shared ? mask : masked(g, write_not(w, condition));
+    g->mask = is_shared ? mask : masked(g, condition);
+    if (is_shared || fact_of(node)->end - fact_of(node)->position > LONGEST_UNGUARDED_ARM)
+        write_skip_if(w, write_not(w, is_shared ? condition : write_any(w, g->mask)), after);
     write_block(g, *node->arm, merge);
-    write_jump(w, after);
+    write_jump(w, is_shared ? end : after);
     writer_move(w, after);
     g->mask = rest;
 }
@@ -155,11 +158,15 @@ static void write_inner_loop(Generator *g, const Node *loop) {
 }
 
 static void write_block(Generator *g, Nodes block, const Merge *merge) {
+    Label end = write_label(g->w);
     IR_EACH (place, block) {
         Node *node = *place;
         g->node = node;
-        if (node->op == IR_WHEN)
-            write_arm(g, node, merge);
+        bool answer;
+        if (lanes_settle_test(node, g->turns, &answer))
+            bind(node, item_scalar(g, KIND_BOOL, term_bool(g->w, answer)));
+        else if (node->op == IR_WHEN)
+            write_arm(g, node, merge, end);
         else if (node->op == IR_BREAK)
             write_break(g, merge);
         else if (node->op == IR_REGION)
@@ -169,6 +176,8 @@ static void write_block(Generator *g, Nodes block, const Merge *merge) {
         else if (node->op != OP_FILL && !fact_of(node)->is_link)
             generate_node(g, node);
     }
+    write_jump(g->w, end);
+    writer_move(g->w, end);
 }
 
 // ---- The loop itself
@@ -229,29 +238,49 @@ static void write_turns(Generator *g, const Node *loop, const Outcome *outcomes,
     g->node = loop;
 }
 
+// Writes the turns from `first` up to `end` in strips, of which the last may be narrower.
+static void write_known_turns(Generator *g, const Node *loop, const Outcome *outcomes,
+                              int64_t first, int64_t end, unsigned width) {
+    Writer *w = g->w;
+    int64_t rest = (end - first) % width;
+    g->turns = (Turns){loop->region->parameters.items[0], first, end - rest - 1};
+    if (end - first >= 2 * (int64_t)width) {
+        Count count = count_begin(w, term_int(w, first), term_int(w, end), width);
+        write_turns(g, loop, outcomes, count.index, width, NULL);
+        count_end(w, count);
+    } else if (end - first >= width) {
+        write_turns(g, loop, outcomes, term_int(w, first), width, NULL);
+    }
+    g->turns = (Turns){g->turns.index, end - rest, end - 1};
+    if (rest)
+        write_turns(g, loop, outcomes, term_int(w, end - rest), (unsigned)rest, NULL);
+    g->turns = (Turns){0};
+}
+
 static void write_all_turns(Generator *g, const Node *loop, const Outcome *outcomes,
                             unsigned width) {
     Writer *w = g->w;
-    Term turns = operand_term(g, 0, KIND_INT), zero = term_int(w, 0), done = NULL;
-    int64_t known = -1;
-    term_is_known(turns, &known);
-    if (known < 0 || known >= 2 * (int64_t)width) {
-        Count count = count_begin(w, zero, turns, width);
+    Term turns = operand_term(g, 0, KIND_INT);
+    int64_t known;
+    if (!term_is_known(turns, &known)) {
+        Count count = count_begin(w, term_int(w, 0), turns, width);
         write_turns(g, loop, outcomes, count.index, width, NULL);
-        done = count_end(w, count);
-    } else if (known >= width) {
-        write_turns(g, loop, outcomes, zero, width, NULL);
-    }
-    if (known < 0) {
+        Term done = count_end(w, count);
         Label after = write_label(w);
         write_skip_if(w, write_compare(w, LLVMIntSGE, done, turns), after);
         write_turns(g, loop, outcomes, done, width, turns);
         write_jump(w, after);
         writer_move(w, after);
-    } else if (known % width) {
-        write_turns(g, loop, outcomes, term_int(w, known - known % width),
-                    (unsigned)(known % width), NULL);
+        return;
     }
+    int64_t last_strip = known > 0 ? (known - 1) / width * width : 0, done = 0;
+    if (last_strip > width &&
+        lanes_has_edges(loop, (Turns){loop->region->parameters.items[0], width, last_strip - 1})) {
+        write_known_turns(g, loop, outcomes, 0, width, width);
+        write_known_turns(g, loop, outcomes, width, done = last_strip, width);
+    }
+    if (known > 0)
+        write_known_turns(g, loop, outcomes, done, known, width);
 }
 
 static Outcome open_outcome(Generator *g, const Node *loop, uint32_t position, unsigned width) {

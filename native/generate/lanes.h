@@ -9,3 +9,14 @@ unsigned lanes_choose_width(const Node *loop, unsigned lanes);
 
 // If a carried float only ever has something added or subtracted, returns the node that does that.
 const Node *lanes_find_chain(const Node *loop, uint32_t position);
+
+// Some turns of a loop, from `first` to `last`. `index` is the loop's, or NULL if they are unknown.
+typedef struct {
+    const Node *index;
+    int64_t first, last;
+} Turns;
+
+// Returns true, and sets `answer`, if the node is a comparison that is the same in all those turns.
+bool lanes_settle_test(const Node *test, Turns turns, bool *answer);
+// Whether it pays to write these turns of the loop apart from those before and after them.
+bool lanes_has_edges(const Node *loop, Turns middle);

@@ -16,6 +16,7 @@
 enum {
     MAX_LAZY_DEPTH = 48,
     MAX_LAZY_READS = 256,
+    MAX_JOINED_DEPTH = 8, // the code of a formula is repeated for each join above it
     // Beyond these counts of multiplications or elements, the VM's kernels use the caches better.
     MAX_INLINE_MATRIX_PRODUCT = 1 << 13,
     MAX_INLINE_COLUMNS = 1 << 13,
@@ -235,11 +236,29 @@ static bool can_be_lazy_view(const Node *node) {
     return !outlives_an_update(node);
 }
 
-static bool can_be_lazy_formula(const Node *node) {
+static bool is_range_of_vector(const Node *node) {
+    return node->op == OP_SLICE && node->rank == 1 && ir_operand(node, 0)->rank == 1 &&
+           !ir_is_int(ir_operand(node, 2), SLICE_WHOLE_AXIS);
+}
+
+static bool is_computed_once(const Node *node);
+
+// Whether the user reads each element at most once. A range or a join does, unless it is lazy and
+// is read more often itself.
+static bool reads_once(const User *user) {
+    const Node *node = user->node;
+    const Fact *fact = fact_of(node);
+    if (is_range_of_vector(node) || node->op == OP_CONCAT ||
+        (plan_is_padding(node) && user->operand == 1))
+        return !fact->is_lazy || (fact->depth < MAX_JOINED_DEPTH && is_computed_once(node));
+    return want_of(user) == WANTS_ELEMENTS;
+}
+
+static bool is_computed_once(const Node *node) {
     const Fact *fact = fact_of(node);
     LIST_EACH (user, fact->users)
-        if (user->node != fact->users.items[0].node || want_of(user) != WANTS_ELEMENTS ||
-            fact_of(user->node)->block != fact->block)
+        if (user->node != fact->users.items[0].node || fact_of(user->node)->block != fact->block ||
+            (fact->users.count > 1 && want_of(user) != WANTS_ELEMENTS) || !reads_once(user))
             return false;
     return fact->users.count > 0;
 }
@@ -270,6 +289,8 @@ static void decide(Planner *p, const Node *node) {
         const Fact *reader = fact_of(user->node);
         bool is_repeat = user->node == previous && is_formula(previous); // `x * x` reads x once
         previous = user->node;
+        fact->is_read_in_part |=
+            user->node->op == OP_SLICE || (reader->is_lazy && reader->is_read_in_part);
         if (is_repeat)
             continue;
         if (!reader->is_lazy || !reader->reads.count) {
@@ -286,7 +307,8 @@ static void decide(Planner *p, const Node *node) {
     if (is_view(node))
         fact->is_lazy = can_be_lazy_view(node);
     else if (is_formula(node))
-        fact->is_lazy = can_be_lazy_formula(node) && !(ir_has_effect(node) && passes_a_fence(node));
+        fact->is_lazy = is_computed_once(node) &&
+                        !(ir_has_effect(node) && (fact->is_read_in_part || passes_a_fence(node)));
     else
         fact->is_lazy = can_be_lazy_join(node);
 }

@@ -27,8 +27,9 @@ typedef struct {
     LIST(User) users;
     // The position of each node that reads the value, whether itself or through a lazy user.
     LIST(uint32_t) reads;
-    bool is_lazy;   // it is a tensor that is never stored: its users compute the elements they read
-    uint32_t depth; // of the lazy users above it
+    bool is_lazy; // it is a tensor that is never stored: its users compute the elements they read
+    bool is_read_in_part; // if it were lazy, some of its elements might never be computed
+    uint32_t depth;       // of the lazy users above it
 
     // The generator fills in the rest as it goes.
     const Item *item;

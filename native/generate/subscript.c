@@ -164,7 +164,20 @@ static Item *view_slice(Generator *g, const Item *view, uint32_t first) {
     return part;
 }
 
+// The plan leaves a vector uncomputed only if this slice of it is a range that is read once.
+static void slice_formula(Generator *g, const Item *formula) {
+    Term start = operand_term(g, 1, KIND_INT), length = operand_term(g, 2, KIND_INT);
+    if (!g->node->is_safe)
+        check_slice(g, start, length, formula->sizes[0]);
+    bind_tensor(g, item_new(g, (Item){FORM_SHIFTED, KIND_TENSOR, .rank = 1, .sizes = {length},
+                                      .offset = start, .x = formula}));
+}
+
 static void generate_slice(Generator *g, const Node *node) {
+    if (operand_item(g, 0)->form != FORM_VIEW) {
+        slice_formula(g, operand_item(g, 0));
+        return;
+    }
     Item *part = view_slice(g, operand_item(g, 0), 1);
     if (part->rank)
         bind_tensor(g, part);

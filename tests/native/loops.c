@@ -33,6 +33,7 @@ static const char *const vectors[] = {
     "build([n], fn $I -> F)", "build([n], fn $I -> F)", "(dot(M, W) / 9.0)", "mean(M, 1)", "max(M, 1)",
     "M[:, J]", "transpose(M)[J]", "concat([F], V[0:n - 1])", "concat(V[1:n], [F])", "softmax(V)",
     "build([n], fn $I -> if @I == 0 then F else V[@I - 1])", "build([n], fn $I -> V[n - 1 - @I])",
+    "(let v = V in build([n], fn $I -> if @I < 1 || n - 2 < @I + 1 || B then F else v[@I - 1] * v[@I + 2]))",
     "update(V, I, F)", "(if B then V else V)", "((fn $V: tensor<float>[#n] -> V * V); (V))", "cumsum(V * 0.1)",
     "(grad (fn $V: tensor<float>[#n] -> sum(tanh(@V[1:n] * V[0:n - 1])) + sum(@V[0:n - 1] * V[1:n])); (V))",
     "fold(3, V, fn (_, $V) -> 0.5 * @V + V)", "fold(n, V, fn ($I, $V) -> update(@V, I, F))",
