@@ -67,7 +67,8 @@ static size_t room_for_case(const Job *job) {
     if (!job->is_batch)
         return room;
     size_t later_cases = job->case_count - job->next_case - 1;
-    size_t taken = response_size(&job->response) + ANSWER_RESERVE + later_cases * CASE_RESERVE;
+    size_t taken =
+        response_size(&job->response) + ANSWER_RESERVE + later_cases * (CASE_RESERVE + sizeof ", ");
     return taken < room ? room - taken : 0;
 }
 

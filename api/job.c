@@ -54,7 +54,20 @@ static void free_workings(Job *job) {
     arena_free(&job->arena);
 }
 
+// Lists are cut short as they are written, but a type or the errors alone may pass the limit too.
+static void bound_whole_answer(Job *job) {
+    Limits limits = job->request.limits;
+    bool is_bounded =
+        job->request.action == ACTION_CHECK || (job->request.action == ACTION_RUN && job->is_batch);
+    if (!is_bounded || response_http_status(job->response.status) != 200 ||
+        response_size(&job->response) <= (size_t)limits.output_mb << 20)
+        return;
+    response_free(&job->response);
+    outcome_add_output_limit(&job->response, limits);
+}
+
 void job_answer(Job *job) {
+    bound_whole_answer(job);
     ResponseStatus status = job->response.status;
     bool wants_bytecode = job->request.action == ACTION_COMPILE;
     JobAnswer *answer = &job->answer;

@@ -70,6 +70,14 @@ class Limits(Case):
         self.assertTrue(reply["dump"]["types"].endswith("…\n"))
         self.assertLessEqual(len(reply.body), 2**20)
 
+    def test_a_type_cannot_pass_the_output_limit(self):
+        def doubled(start, times):
+            return start + "let a = (a, a) in " * times + "a"
+
+        daemon = self.start("--output-mb", "1")
+        reply = daemon.send("/check", doubled(f"let a = zeros([{10**18}, 0]) in ", 15))
+        self.assert_failure(reply, 200, "output_limit", "1 MB")
+
     def test_printing_stops_at_the_output_limit(self):
         daemon = self.start("--output-mb", "1", *FOREVER)
         reply = daemon.run("letrec say = fn n -> say (print(n) + 1) in say 0 + 1")
