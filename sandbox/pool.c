@@ -278,7 +278,8 @@ static void log_worker_failure(const Pool *pool, int status) {
 // Logs only the change, so that lasting trouble makes one line.
 static void fall_ill(Pool *pool, const char *problem, const char *cause) {
     if (pool->healthy)
-        pool->options.log("%s: %s; runs are refused until that passes", problem, cause);
+        pool->options.log("%s: %s; runs %s until that passes", problem, cause,
+                          pool->options.is_optional ? "go on without it" : "are refused");
     pool->healthy = false;
 }
 

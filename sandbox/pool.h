@@ -13,6 +13,7 @@ typedef struct {
     const char *program; // the path of bagl-worker, which must outlive the pool
     uint32_t workers;    // how many runs there may be at once
     uint64_t time_ms, memory_bytes, request_bytes, output_bytes; // the most for any run
+    bool is_optional; // requests are still served while this pool cannot work
     void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
 } PoolOptions;
 

@@ -1,6 +1,7 @@
 #include "server/http/form.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 // The reader's buffer must hold one header line of a part. It moves what is left in the buffer
@@ -79,7 +80,20 @@ static enum MHD_Result on_bytes(void *context, enum MHD_ValueKind kind, const ch
     return is_taken && !form->store->failed ? MHD_YES : MHD_NO;
 }
 
+// The reader takes all that follows `boundary=` for the boundary.
+static bool has_parameter_after_boundary(struct MHD_Connection *connection) {
+    const char *boundary = strstr(
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_TYPE),
+        "boundary=");
+    return boundary && strchr(boundary, ';');
+}
+
 Form *form_begin(struct MHD_Connection *connection, Buffer *store, Response *refusal) {
+    if (has_parameter_after_boundary(connection)) {
+        response_refuse(refusal, RESPONSE_BAD_REQUEST,
+                        "In the Content-Type of a form, `boundary` must be the last parameter");
+        return NULL;
+    }
     Form *form = calloc(1, sizeof *form);
     if (!form) {
         response_refuse(refusal, RESPONSE_INTERNAL_ERROR, "Internal error: out of memory");
@@ -88,7 +102,9 @@ Form *form_begin(struct MHD_Connection *connection, Buffer *store, Response *ref
     *form = (Form){.store = store, .refusal = refusal};
     if ((form->reader = MHD_create_post_processor(connection, READER_BUFFER, on_bytes, form)))
         return form;
-    REFUSE(form, "The Content-Type of a form needs a `boundary`: let your client write the header");
+    REFUSE(form,
+           "The Content-Type of a form needs a `boundary` of two or more characters: let your "
+           "client write the header");
     free(form);
     return NULL;
 }

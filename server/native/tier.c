@@ -37,6 +37,7 @@ bool tiers_open(Tiers *tiers, Cache *cache, const char *program, uint32_t worker
                                        .memory_bytes = most.memory_bytes,
                                        .request_bytes = most.request_bytes,
                                        .output_bytes = most.output_bytes,
+                                       .is_optional = true,
                                        .log = log_for_compilers});
     if (!tiers->compilers)
         log_message("there is no working bagl-native, so no machine code will be made");

@@ -77,6 +77,8 @@ class Forms(Case):
             self.assert_failure(self.daemon.send("/run", body, *FORM), 400, "bad_request", cause)
         self.assert_failure(self.daemon.send("/run", whole, "-H", FORM[1].partition(";")[0]),
                             400, "bad_request", "needs a `boundary`")
+        self.assert_failure(self.daemon.send("/run", whole, "-H", FORM[1] + "; charset=UTF-8"),
+                            400, "bad_request", "the last parameter")
 
     def test_the_body_limit_holds(self):
         self.assert_failure(self.submit(("source", "1".rjust(2**20))), 413, "too_large")
