@@ -77,6 +77,10 @@ class Limits(Case):
         daemon = self.start("--output-mb", "1")
         reply = daemon.send("/check", doubled(f"let a = zeros([{10**18}, 0]) in ", 15))
         self.assert_failure(reply, 200, "output_limit", "1 MB")
+        name = "n" * 4000
+        for start in f"fn a: tensor<float>['{name}] -> ", f"let a = ({name} = 1) in ":
+            reply = daemon.send("/check", doubled(start, 13))
+            self.assert_failure(reply, 200, "compile_error", "too large to write down")
 
     def test_printing_stops_at_the_output_limit(self):
         daemon = self.start("--output-mb", "1", *FOREVER)
