@@ -146,17 +146,21 @@ static uint32_t list(Walk *walk, Rule *item, ListStyle style) {
 
 static uint32_t pattern_or_type(Walk *walk);
 
-// term ::= word | 'tensor' '<' type '>' shape | '(' pattern_or_type {',' pattern_or_type} ')'
+// term ::= word ['<' type '>'] [shape] | '(' pattern_or_type {',' pattern_or_type} ')'
 static void term(Walk *walk) {
     if (at(walk, "(")) {
         list(walk, pattern_or_type, LIST_PATTERN);
-    } else if (is_spelt(walk, take(walk), "tensor")) {
+        return;
+    }
+    if (is_spelt(walk, take(walk), "tensor")) {
         touch(walk);
         take(walk);
         touch(walk);
         pattern_or_type(walk);
         touch(walk);
         take(walk);
+    }
+    if (at(walk, "[")) {
         touch(walk);
         list(walk, expression, LIST_INDICES);
     }

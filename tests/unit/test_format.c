@@ -164,6 +164,7 @@ TEST(generated_programs_keep_their_meaning) {
 
 TEST(spacing_is_added_and_taken_away) {
     static const char *const cases[][2] = {
+        {"fn (n:size ['k+1],m:size)->n", "fn (n: size['k + 1], m: size) -> n\n"},
         {"", ""},
         {" \n\n", ""},
         {"1+2*-x", "1 + 2 * -x\n"},
