@@ -30,14 +30,16 @@
 #define REQUIRE(condition)      \
     if (UNLIKELY(!(condition))) \
     goto failed
-#define REQUIRE_NO_FAULT(expression)                    \
-    if (UNLIKELY((fault = (expression)) != FAULT_NONE)) \
-    goto faulted
-// The same for an operation on floats, whose message may name them.
+// For an operation on floats, whose message may name them.
 #define REQUIRE_DOMAIN(expression, x, y)                  \
     if (UNLIKELY((fault = (expression)) != FAULT_NONE)) { \
         machine_fault(m, fault, x, y);                    \
         goto failed;                                      \
+    }
+#define REQUIRE_INTEGER(opcode, x, y, result)                                     \
+    if (UNLIKELY((fault = scalar_integer(opcode, x, y, result)) != FAULT_NONE)) { \
+        machine_integer_fault(m, fault, opcode, x, y);                            \
+        goto failed;                                                              \
     }
 #define REQUIRE_TAG(value, expected)           \
     if (UNLIKELY((value).tag != (expected))) { \
@@ -227,7 +229,7 @@ Value interpret(Machine *m, Value callee, const Value *argument) {
 #define LOOP(name, bound)                                           \
     do_##name: {                                                    \
         int64_t next;                                               \
-        REQUIRE_NO_FAULT(scalar_integer(OP_IADD, B->integer, 1, &next)); \
+        REQUIRE_INTEGER(OP_IADD, B->integer, 1, &next);             \
         B->integer = next;                                          \
         BRANCH_IF(next < (bound));                                  \
     }
@@ -251,7 +253,7 @@ do_DROP:
 #define INTEGER(name, opcode, x, y)                                 \
     do_##name: {                                                    \
         int64_t result;                                             \
-        REQUIRE_NO_FAULT(scalar_integer(opcode, x, y, &result));    \
+        REQUIRE_INTEGER(opcode, x, y, &result);                     \
         store(A, value_int(result));                                \
         NEXT;                                                       \
     }
@@ -317,7 +319,7 @@ do_MULTIPLY_K: store_float(A, B->real * ip->real); NEXT;
 do_DIVIDE_K: store_float(A, B->real / ip->real); NEXT;
 do_K_SUBTRACT: store_float(A, ip->real - B->real); NEXT;
 do_K_DIVIDE:
-    REQUIRE_NO_FAULT(scalar_fault(OP_TDIV, ip->real, B->real));
+    REQUIRE_DOMAIN(scalar_fault(OP_TDIV, ip->real, B->real), ip->real, B->real);
     store_float(A, ip->real / B->real);
     NEXT;
 do_PRODUCT_PLUS: store_float(A, B->real * C->real + D->real); NEXT;
@@ -503,10 +505,6 @@ do_HALT:
 
 do_FAIL:
     machine_fail(m, "unsupported", "%s", ip->message);
-    goto failed;
-
-faulted:
-    machine_fault(m, fault, 0, 0);
 failed:
     if (attempt_catches(m)) {
         ip = attempt_recover(m);

@@ -78,7 +78,15 @@ Value machine_fault(Machine *m, Fault fault, double x, double y) {
         return machine_fail(m, "infinite-derivative",
                             "pow has no derivative with respect to its exponent at a negative "
                             "base, or at pow(0.0, 0.0)");
-    return machine_fail(m, "integer-overflow", "Integer overflow");
+    return machine_fail_with_floats(m, "integer-overflow",
+                                    "Integer overflow: the result would be about %s", x, y);
+}
+
+// The optimiser may swap or negate the operands, so an overflow is known by its result.
+Value machine_integer_fault(Machine *m, Fault fault, Opcode op, int64_t x, int64_t y) {
+    double a = (double)x, b = (double)y;
+    double result = op == OP_IADD ? a + b : op == OP_ISUB ? a - b : op == OP_IMUL ? a * b : -a;
+    return machine_fault(m, fault, result, 0);
 }
 
 Value machine_expected(Machine *m, const char *wanted, Value found) {

@@ -68,8 +68,9 @@ typedef struct {
 MACHINE_COLD Value machine_stop(Machine *m, VmStatus status);
 MACHINE_COLD Value machine_fail(Machine *m, const char *code, const char *format, ...)
     PRINTF_LIKE(3, 4);
-// x and y are the operands at fault, if they are floats. Some messages name them.
+// x and y are the operands at fault, if they are floats. For an overflow, x is the rounded result.
 MACHINE_COLD Value machine_fault(Machine *m, Fault fault, double x, double y);
+MACHINE_COLD Value machine_integer_fault(Machine *m, Fault fault, Opcode op, int64_t x, int64_t y);
 MACHINE_COLD Value machine_expected(Machine *m, const char *wanted, Value found);
 // `format` has one %s for each float, which is spelt as a program would print it.
 MACHINE_COLD Value machine_fail_with_floats(Machine *m, const char *code, const char *format,
