@@ -147,27 +147,24 @@ static bool run(Session *session, Entry entry, const Compilation *compilation, B
     return result.status == VM_OK;
 }
 
-// Returns the global that the entry names, if the entry is only a name.
-static const CompilerGlobal *named_global(const Session *session, Text text) {
+// A generic or imported function has no value in the VM, and there is nothing to gain by making
+// one. As an expression it would have only its default type, and there may be none.
+static bool is_unmade_function(const CompilerGlobal *global) {
+    return global->definition.size && global->type->kind == SIGNATURE_FUNCTION;
+}
+
+// Returns such a function if the entry is only its name, and otherwise NULL.
+static const CompilerGlobal *named_function(const Session *session, Text text) {
     while (text.size && isspace((unsigned char)text.data[0]))
         text = (Text){text.data + 1, text.size - 1};
     while (text.size && isspace((unsigned char)text.data[text.size - 1]))
         text.size--;
     const SessionGlobals *globals = &session->globals;
     uint32_t slot;
-    return globals_find(globals, text, globals->slots.count, &slot) ? &globals->slots.items[slot]
-                                                                    : NULL;
-}
-
-// As an expression, the name of a generic function has only its default type. So it is shown with
-// the type of its binding.
-static void add_type(Buffer *line, const Session *session, Entry entry, const Signature *type) {
-    const CompilerGlobal *global = named_global(session, entry.text);
-    if (global && global->definition.size && type->kind == SIGNATURE_FUNCTION)
-        buffer_add_string(line, global->shown_type);
-    else
-        signature_print(line, type);
-    buffer_add_char(line, '\n');
+    return globals_find(globals, text, globals->slots.count, &slot) &&
+                   is_unmade_function(&globals->slots.items[slot])
+               ? &globals->slots.items[slot]
+               : NULL;
 }
 
 // Prints `name = value : type`. An expression's name is empty.
@@ -177,7 +174,8 @@ static bool show_value(Session *session, Entry entry, const Compilation *compila
     buffer_add_string(&line, name.size ? " = " : "= ");
     bool succeeded = run(session, entry, compilation, &line);
     buffer_add_string(&line, " : ");
-    add_type(&line, session, entry, compilation->type);
+    signature_print(&line, compilation->type);
+    buffer_add_char(&line, '\n');
     if (succeeded)
         report_output(buffer_text(&line));
     buffer_free(&line);
@@ -194,11 +192,11 @@ static void show_global(Session *session, Entry entry, Text name) {
     compiler_free(compilation);
 }
 
-// A generic or imported function has no value in the VM, and there is nothing to gain by making
-// one.
-static void show_function(const CompilerGlobal *global) {
+// Prints `name = <function> : type`. An expression's name is empty.
+static void show_function(const CompilerGlobal *global, Text name) {
     Buffer line = {0};
-    buffer_printf(&line, "%.*s = <function> : %s\n", TEXT_ARG(global->name), global->shown_type);
+    buffer_printf(&line, "%.*s%s= <function> : %s\n", TEXT_ARG(name), name.size ? " " : "",
+                  global->shown_type);
     report_output(buffer_text(&line));
     buffer_free(&line);
 }
@@ -233,8 +231,8 @@ static bool define(Session *session, Entry entry, const Compilation *compilation
     LIST_EACH (global, compilation->new_globals) {
         if (compilation->imports.count && text_starts_with(global->name, "_"))
             continue; // a library's own helper
-        if (global->definition.size && global->type->kind == SIGNATURE_FUNCTION)
-            show_function(global);
+        if (is_unmade_function(global))
+            show_function(global, global->name);
         else
             show_global(session, entry, global->name);
     }
@@ -242,6 +240,11 @@ static bool define(Session *session, Entry entry, const Compilation *compilation
 }
 
 bool session_evaluate(Session *session, Entry entry) {
+    const CompilerGlobal *function = named_function(session, entry.text);
+    if (function) {
+        show_function(function, text_of(""));
+        return true;
+    }
     Compilation *compilation =
         compile_entry(session, entry, options_for_compiler(session->options));
     if (!compilation)
@@ -255,11 +258,18 @@ bool session_evaluate(Session *session, Entry entry) {
 }
 
 bool session_show_type(const Session *session, Entry entry) {
+    const CompilerGlobal *function = named_function(session, entry.text);
+    if (function) {
+        report_output(text_of(function->shown_type));
+        report_output(text_of("\n"));
+        return true;
+    }
     Compilation *compilation = compile_entry(session, entry, (CompilerOptions){.check_only = true});
     if (!compilation)
         return false;
     Buffer line = {0};
-    add_type(&line, session, entry, compilation->type);
+    signature_print(&line, compilation->type);
+    buffer_add_char(&line, '\n');
     report_output(buffer_text(&line));
     buffer_free(&line);
     compiler_free(compilation);

@@ -120,10 +120,8 @@ static void make_copies(Expander *x, const Expr *let, Expr **place) {
     Scheme *scheme = let->let.pattern->scheme;
     for (uint32_t i = scheme->copies.count; i-- > 0 && !must_stop(x);) {
         set_instances(x, scheme, scheme->copies.items[i].arguments);
-        bool is_repeat = x->is_repeat;
-        x->is_repeat |= i > 0;
         Expr *copy = copy_definition(x, let, scheme->copies.items[i].bindings);
-        x->is_repeat = is_repeat;
+        copy->let.is_repeat = scheme->takes_work && i > 0;
         copy->let.body = *place;
         copy->type = (*place)->type;
         *place = copy;
@@ -218,11 +216,8 @@ static void copy_subscript(Expander *x, Expr *expr) {
 }
 
 static void copy_fn(Expander *x, Expr *fn) {
-    bool is_repeat = x->is_repeat;
-    x->is_repeat = false;
     fn->fn.parameter = copy_pattern(x, fn->fn.parameter, NULL);
     fn->fn.body = copy_expr(x, fn->fn.body);
-    x->is_repeat = is_repeat;
 }
 
 static void copy_item(Expander *x, Expr *expr) {

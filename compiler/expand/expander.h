@@ -13,9 +13,6 @@ typedef struct {
     Table types;            // each concrete type once, so that equal ones are one pointer
     Type *unknown;          // a type, a dimension or a naming that may be anything
     Expr *nothing;          // every expression, once the context is exhausted
-    // The code being copied makes a function that an earlier copy has made at another type, so
-    // what it prints has been printed.
-    bool is_repeat;
 } Expander;
 
 // ---- concrete.c

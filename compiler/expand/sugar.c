@@ -208,8 +208,6 @@ Expr *expand_builtin(Expander *x, Expr *call) {
                                               operands.count > 1 ? operands.items[1] : NULL));
     if ((id == BUILTIN_SUM || id == BUILTIN_NORM) && operands.items[0]->type->kind != TYPE_TENSOR)
         return end_block(&block, reduce_parts(x, &block, call));
-    if (id == BUILTIN_PRINT && x->is_repeat)
-        return operands.items[0];
     if (id == BUILTIN_PRINT)
         describe_printed(x, call);
     for (uint32_t i = 1; id == BUILTIN_RESHAPE && i < operands.count; i++)

@@ -231,6 +231,8 @@ Function *builder_open_function(Builder *b, Scope *scope, uint32_t parameters) {
     Region *region = &function->region;
     region->first_id = b->node_count;
     builder_open_block(b, scope, region, function);
+    scope->was_quiet = b->origin.is_quiet;
+    b->origin.is_quiet = false; // only a call of the function can say that
     region->parameters = variables(b, IR_PARAMETER, region, parameters);
     region->results = variables(b, IR_RESULT, region, 1);
     return function;
@@ -240,6 +242,7 @@ Node *builder_close_function(Builder *b) {
     const Scope *scope = b->scope;
     Function *function = scope->function;
     function->size = b->placed - scope->placed_before;
+    b->origin.is_quiet = scope->was_quiet;
     function->region.body = builder_close_block(b);
     if (b->scope) {
         Function *outer = b->scope->function;

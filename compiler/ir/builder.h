@@ -22,6 +22,7 @@ struct Scope {
     Region *region;     // what BREAK and REPEAT refer to here
     Function *function; // the innermost
     bool has_arm;
+    bool was_quiet; // of a function: the code that makes it was quiet
     uint32_t depth, placed_before;
     Place start, first_arm;
 };

@@ -166,7 +166,7 @@ static Node *lower_strict(Lowering *l, const Expr *call) {
     case BUILTIN_INVERSE:
         return EMIT(l, OP_SOLVE, 0, span, x, EMIT(l, OP_EYE, 0, span, builder_size(l->b, x, 0)));
     case BUILTIN_EIGH: return eigh(l, x, span);
-    case BUILTIN_PRINT: return show(l, x, call);
+    case BUILTIN_PRINT: return l->b->origin.is_quiet ? x : show(l, x, call);
     default: return instruction(l, call, operands);
     }
 }

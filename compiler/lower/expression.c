@@ -23,12 +23,20 @@ void lower_bind(Lowering *l, const Pattern *pattern, Node *value) {
         lower_bind(l, pattern->items.items[i], builder_field(l->b, value, i));
 }
 
+static Node *lower_defined_value(Lowering *l, const Expr *let) {
+    bool was_quiet = l->b->origin.is_quiet;
+    l->b->origin.is_quiet |= let->let.is_repeat;
+    Node *value = lower_value(l, let->let.value);
+    l->b->origin.is_quiet = was_quiet;
+    return value;
+}
+
 static void lower_definition(Lowering *l, const Expr *let) {
     const Pattern *pattern = let->let.pattern;
     if (pattern->kind == PATTERN_NAME && let->let.value->kind == EXPR_FN)
         lower_define_function(l, pattern->binding, let->let.value);
     else
-        lower_bind(l, pattern, lower_value(l, let->let.value));
+        lower_bind(l, pattern, lower_defined_value(l, let));
 }
 
 // Binds a chain of `let`s, and returns what follows them.
@@ -153,7 +161,7 @@ static Node *lower_global_definition(Lowering *l, const Expr *let) {
     if (let->let.recursive)
         lower_definition(l, let);
     Node *value =
-        let->let.recursive ? lower_name(l, pattern->binding) : lower_value(l, let->let.value);
+        let->let.recursive ? lower_name(l, pattern->binding) : lower_defined_value(l, let);
     lower_bind(l, pattern, value);
     store_globals(l, pattern);
     return value;

@@ -42,15 +42,17 @@ struct Binding {
     Span definition, scope; // as in CompilerBinding
 
     // The rest is the front end's own.
-    uint32_t place;    // its index in the Compilation's `bindings`, plus 1; 0 if it is not listed
-    Binding *alias;    // for a global that has a definition: the binding that this makes again
-    Type *size;        // the size that `let` bound it to, if any; a constant may be negative
-    bool is_computed;  // that size is arithmetic on sizes that were not all numbers at the time
-    uint8_t mentions;  // how often it is used, up to 2
-    uint8_t arity;     // how many arguments it is known to take before it does any work
-    const Expr *value; // of a `let` that binds this name alone
-    Scheme *scheme;    // if it is generic
-    Binding *copy;     // what stands for it in the copy that is being made of the code around it
+    uint32_t place;      // its index in the Compilation's `bindings`, plus 1; 0 if it is not listed
+    Binding *alias;      // for a global that has a definition: the binding that this makes again
+    Type *size;          // the size that `let` bound it to, if any; a constant may be negative
+    Annotation *measure; // of `n: size`: its dimension
+    bool is_in_loop;     // it is a parameter of the function of a `build`, `fold` or `scan`
+    bool is_computed;    // that size is arithmetic on sizes that were not all numbers at the time
+    uint8_t mentions;    // how often it is used, up to 2
+    uint8_t arity;       // how many arguments it is known to take before it does any work
+    const Expr *value;   // of a `let` that binds this name alone
+    Scheme *scheme;      // if it is generic
+    Binding *copy;       // what stands for it in the copy that is being made of the code around it
 };
 
 typedef LIST(Binding *) BindingList;
@@ -104,6 +106,8 @@ struct Annotation {
     // These are for ANNOTATION_VARIABLE.
     Text name;         // without its quote; empty if the source gives none
     bool is_size;      // it stands for a dimension
+    bool is_implied;   // the name is that of the `n` in `n: size`
+    bool yields;       // the source goes on to write that name for another size
     uint32_t pattern;  // the number of the pattern that it belongs to
     Annotation *first; // its first mention in that pattern
     Type *variable;    // what a first mention stands for
@@ -186,6 +190,7 @@ struct Expr {
         } name;
         struct {
             bool recursive; // then the pattern is a name and the value an EXPR_FN
+            bool is_repeat; // an earlier `let` has done this work at another type, and has printed
             Pattern *pattern;
             Expr *value;
             Expr *body; // NULL in a library, and in an interactive definition

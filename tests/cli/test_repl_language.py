@@ -34,6 +34,27 @@ class Language(ReplCase):
             ! log of a non-positive number
             """)
 
+    def test_a_function_that_is_made_at_two_types_prints_once(self):
+        self.assert_session("""
+            > let make = fn k -> let _ = print(k) in fn x -> print(x * x) in
+            > let square = make (1 + 2) in (square 2, square 1.5)
+            3
+            4
+            2.25
+            = (4, 2.25) : (int, float)
+            """)
+
+    def test_a_function_with_no_default_type_can_be_looked_at(self):
+        shown = "'a -> float where 'a is a tuple with .w"
+        self.assert_session(f"""
+            > let total = fn p -> sum(p.w)
+            total = <function> : {shown}
+            > :type total
+            {shown}
+            > total
+            = <function> : {shown}
+            """)
+
     def test_a_warning_comes_once(self):
         done = self.repl("let f = fn x: tensor<float>['n, 'd] -> x + transpose(x)\nf [[1.0]]\n")
         self.assertEqual(done.stderr.count("warning:"), 1)
