@@ -95,6 +95,7 @@ typedef struct {
     Span definition;  // of the whole `let name = value`, or of the parameter
     Span scope;       // where the name can be used
     bool annotated;
+    bool is_default; // it is a generic function, and `type` is only its default
 } CompilerBinding;
 
 // One `import` line of the source.

@@ -58,6 +58,26 @@ static const char *show_alone(Checker *checker, const Binding *binding) {
     return describe_binding(checker, binding, style_until(checker, UINT32_MAX));
 }
 
+static bool is_default(Type *type) {
+    type = type_resolve(type);
+    return type->kind != TYPE_VARIABLE && type->defaulted;
+}
+
+// A program that passes the plain check has no schemes, and its functions show their defaults.
+static bool shows_default(const Binding *binding) {
+    if (binding->scheme || !binding->value || binding->value->kind != EXPR_FN)
+        return false;
+    for (const Expr *fn = binding->value; fn->kind == EXPR_FN; fn = fn->fn.body) {
+        const Pattern *parameter = fn->fn.parameter;
+        if (parameter->type && is_default(parameter->type))
+            return true;
+        LIST_EACH (item, parameter->items)
+            if ((*item)->type && is_default((*item)->type))
+                return true;
+    }
+    return false;
+}
+
 static void list_binding(Compilation *compilation, const Binding *binding, const char *type) {
     LIST_PUSH(&compilation->arena, &compilation->bindings,
               (CompilerBinding){.name = binding->name,
@@ -66,7 +86,8 @@ static void list_binding(Compilation *compilation, const Binding *binding, const
                                 .span = binding->span,
                                 .definition = binding->definition,
                                 .scope = binding->scope,
-                                .annotated = binding->annotated});
+                                .annotated = binding->annotated,
+                                .is_default = shows_default(binding)});
 }
 
 // Lists the items from `*next` on that start before `end`, while the names around them are held.

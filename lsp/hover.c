@@ -37,6 +37,10 @@ static bool describe(const Query *query, Buffer *head, Buffer *about, Span *ment
     if (binding) {
         buffer_printf(head, "%.*s : %s", TEXT_ARG(binding->name), binding->type);
         names_add_comment(about, query->document, binding);
+        if (binding->is_default)
+            buffer_printf(about,
+                          "%sThis is its default type. It works at every type that its body does.",
+                          about->size ? "\n\n" : "");
         return true;
     }
     const CompilerItem *item = item_at(query);

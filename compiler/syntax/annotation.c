@@ -14,6 +14,22 @@ static Annotation *finish(Parser *parser, Annotation *annotation) {
     return annotation;
 }
 
+// In `fn (n: size, v: tensor<float>[n])`, the type can name what its own pattern binds before it.
+static Binding *find_sibling(const Parser *parser, const Symbol *symbol) {
+    bool is_sibling =
+        symbol->pattern == parser->pattern && symbol->in_pattern && symbol->in_pattern->annotated;
+    return is_sibling ? symbol->in_pattern : NULL;
+}
+
+// A size that is written `'n` has a better right to that name than the one of `n: size` has.
+static void claim_name(Parser *parser, Text name) {
+    const Symbol *symbol = symbols_intern(&parser->symbols, name);
+    const Binding *sibling = find_sibling(parser, symbol);
+    const Binding *binding = sibling ? sibling : symbol->binding;
+    if (binding && binding->measure)
+        binding->measure->yields = true;
+}
+
 // variable ::= "'" IDENT
 static Annotation *parse_variable(Parser *parser, Annotation **first) {
     Annotation *variable = new_annotation(parser, ANNOTATION_VARIABLE);
@@ -24,17 +40,15 @@ static Annotation *parse_variable(Parser *parser, Annotation **first) {
     variable->name = (Text){word.data + 1, word.size - 1};
     variable->is_size = first == &parser->at.token.symbol->as_size;
     variable->pattern = parser->pattern;
+    if (variable->is_size)
+        claim_name(parser, variable->name);
     parse_advance(parser);
     return variable;
 }
 
-// In `fn (n: size, v: tensor<float>[n])`, the type can name what its own pattern binds before it.
 static Annotation *parse_size_name(Parser *parser) {
-    const Symbol *symbol = parser->at.token.symbol;
-    bool is_sibling =
-        symbol->pattern == parser->pattern && symbol->in_pattern && symbol->in_pattern->annotated;
     Annotation *name = new_annotation(parser, ANNOTATION_NAME);
-    name->bound = parse_name(parser, is_sibling ? symbol->in_pattern : NULL);
+    name->bound = parse_name(parser, find_sibling(parser, parser->at.token.symbol));
     return name;
 }
 

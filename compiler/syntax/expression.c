@@ -123,14 +123,18 @@ static Expr *finish_literal(Parser *parser, Expr *literal) {
     return finish(parser, literal);
 }
 
-// literal ::= '[' [element {',' element}] ']' [':' shape]
 // element ::= expr | variable
+static Expr *parse_element(Parser *parser) {
+    bool is_unknown_size = parse_at(parser, TOKEN_VARIABLE) && parse_peek(parser) != TOKEN_OPERATOR;
+    return is_unknown_size ? parse_atom(parser) : parse_expr(parser);
+}
+
+// literal ::= '[' [element {',' element}] ']' [':' shape]
 static Expr *parse_literal(Parser *parser, Expr *literal) {
     uint32_t mark = parser->exprs.count;
     if (!parse_at(parser, TOKEN_CLOSE_BRACKET)) {
         do
-            LIST_PUSH(parser->arena, &parser->exprs,
-                      parse_at(parser, TOKEN_VARIABLE) ? parse_atom(parser) : parse_expr(parser));
+            LIST_PUSH(parser->arena, &parser->exprs, parse_element(parser));
         while (parse_accept(parser, TOKEN_COMMA));
     }
     TAKE(parser, parser->exprs, mark, literal->tensor.elements);
@@ -201,7 +205,11 @@ static Expr *missing_expr(Parser *parser) {
     Expr *missing = parse_new_expr(parser, EXPR_ERROR);
     Diagnostic *error = parse_expected(parser, "an expression");
     if (found == TOKEN_VARIABLE)
-        parse_hint(parser, error, "a string takes double quotes; `'n` belongs in a type");
+        parse_hint(
+            parser, error,
+            "a string takes double quotes; `'n` belongs in a type, and a size is `size(t, axis)`");
+    else if (found == TOKEN_DOT)
+        parse_hint(parser, error, "an item's `.` touches what it follows, as in `p.w`");
     else if (found == TOKEN_ASSIGN)
         parse_hint(parser, error, "a name is bound by `let x = value in …`, and equality is `==`");
     else if (found == TOKEN_COMMA)
@@ -370,23 +378,63 @@ static void parse_if_head(Parser *parser, Expr *branch) {
                         branch->span, "an `if` gives a value, so it needs both branches");
 }
 
+// Where the text after a chain's last `in` starts.
+typedef struct {
+    Span span;
+    bool starts_line;
+    uint32_t first_binding;
+} Tail;
+
+static Tail start_tail(const Parser *parser) {
+    return (Tail){parser->at.token.span,
+                  parser->at.token.starts_line || parser->at.previous.end == 0,
+                  parser->tree->bindings.count};
+}
+
+// If a tail starts a line and is broken, a `let` below may carry the chain on. This then returns a
+// `let` that stands in for the broken lines, and otherwise NULL.
+static Expr *recover_tail(Parser *parser, Tail tail, Expr *last) {
+    if (!tail.starts_line)
+        return NULL;
+    // In `x = 1` and `x # note`, the line is wrong whatever is around it.
+    if (parse_at(parser, TOKEN_INVALID) || parse_at(parser, TOKEN_ASSIGN))
+        missing_expr(parser);
+    if (!parser->at.failed || !parse_recover_line(parser, tail.span, tail.first_binding))
+        return NULL;
+    Expr *let = parse_new_expr(parser, EXPR_LET);
+    let->span = last->span;
+    let->let.pattern = ARENA_NEW(parser->arena, Pattern);
+    let->let.pattern->binding = ARENA_NEW(parser->arena, Binding);
+    let->let.value = last;
+    return let;
+}
+
 // expr ::= let | if | fn | binary
 Expr *parse_chain(Parser *parser) {
     uint32_t mark = parser->declarations.count, heads = parser->exprs.count;
     Expr *first = NULL, **last = &first;
-    for (bool more = true; more;) {
-        if (parse_at_let(parser)) {
-            LIST_PUSH(parser->arena, &parser->exprs, *last = parse_new_expr(parser, EXPR_LET));
-            parse_let_head(parser, *last, false);
-            last = &(*last)->let.body;
-        } else if (parse_at(parser, TOKEN_IF)) {
+    for (Tail tail = start_tail(parser);;) {
+        if (parse_at(parser, TOKEN_IF)) {
             LIST_PUSH(parser->arena, &parser->exprs, *last = parse_new_expr(parser, EXPR_IF));
             parse_if_head(parser, *last);
             last = &(*last)->branch.otherwise;
+            continue;
+        }
+        if (parse_at_let(parser)) {
+            LIST_PUSH(parser->arena, &parser->exprs, *last = parse_new_expr(parser, EXPR_LET));
+            // What follows a broken line may be the rest of a library.
+            parse_let_head(parser, *last,
+                           parser->at.has_recovered && parser->depth == 0 &&
+                               parse_allows_library(parser));
         } else {
             *last = parse_at(parser, TOKEN_FN) ? parse_fn(parser) : parse_binary(parser, 0);
-            more = false;
+            Expr *stand_in = recover_tail(parser, tail, *last);
+            if (!stand_in)
+                break;
+            *last = stand_in;
         }
+        last = &(*last)->let.body;
+        tail = start_tail(parser);
     }
     // To follow a long chain again would be to wait for memory at every link.
     while (parser->exprs.count > heads)

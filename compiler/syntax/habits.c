@@ -52,6 +52,8 @@ static const Habit names[] = {
     {"zeros_like ones_like", "`0.0 * t` has the shape of `t`, and so does `0.0 * t + 1.0`"},
     {"exit quit help", "in the REPL, `:quit` leaves and `:help` lists the commands"},
     {"power", "write `pow(x, 2.0)`"},
+    {"None newaxis",
+     "`reshape(v, [size(v, 0), 1])` adds an axis, and `broadcast` and `outer` repeat a vector"},
     {"axis", "an axis is a plain operand: `sum(t, 0)`"},
 };
 

@@ -169,6 +169,17 @@ static void declare_exports(Parser *parser, const Library *library) {
     }
 }
 
+// Where a text starts, `import` can be a name only if a library or an earlier entry binds it.
+static void refuse_unquoted(Parser *parser) {
+    const Symbol *word = parser->at.token.symbol;
+    if (!parse_at_word(parser, "import") || word->binding || parse_find_global(parser, word->text))
+        return;
+    parse_advance(parser);
+    parse_hint(parser, parse_expected(parser, "a library's name in quotes"),
+               "write `import \"std/stats\"`; builtins such as `dot` and `sum` need no import");
+    parse_recover_body(parser);
+}
+
 // import ::= 'import' STRING [';']
 void parse_imports(Parser *parser) {
     uint32_t mark = parser->declarations.count, start = parser->at.token.span.start;
@@ -190,4 +201,5 @@ void parse_imports(Parser *parser) {
         }
     }
     parse_open_scope(parser, mark);
+    refuse_unquoted(parser);
 }

@@ -55,7 +55,10 @@ static Text text_since(const Lexer *lexer, uint32_t start) {
 static bool refuse(Lexer *lexer, Token *token, uint32_t start, LexError error) {
     LexError *kept = ARENA_NEW(lexer->arena, LexError);
     *kept = error;
-    *token = (Token){.kind = TOKEN_INVALID, .span = {start, lexer->offset}, .error = kept};
+    *token = (Token){.kind = TOKEN_INVALID,
+                     .span = {start, lexer->offset},
+                     .starts_line = token->starts_line,
+                     .error = kept};
     return false;
 }
 

@@ -1,7 +1,7 @@
 // What the parser's files share.
 //
 // After an error the current token is TOKEN_END, so every rule unwinds by itself and returns a
-// well-formed node. A `let` that is unwinding may take up the text again at a later `let`.
+// well-formed node. A rule that is unwinding may take up the text again at a later `let`.
 #pragma once
 
 #include "base/table.h"
@@ -39,8 +39,9 @@ typedef struct {
     Cursor at;
 
     uint32_t depth;
-    uint32_t deepest;   // the most depth reached in the current run of touching pieces
-    uint32_t open_lets; // those whose values are being read
+    uint32_t deepest;     // the most depth reached in the current run of touching pieces
+    const Expr *open_let; // the innermost one whose value is being read, or NULL
+    uint32_t missing_ins; // the errors so far that a library would not have had
     // Patterns are numbered from 1, and so is a literal's shape. The variables of each are its own.
     uint32_t pattern;
     uint32_t tuples; // counts those with names
@@ -97,6 +98,10 @@ static inline bool parse_at_operator(const Parser *parser, Operator op) {
     return parse_at(parser, TOKEN_OPERATOR) && parser->at.token.op == op;
 }
 
+static inline bool parse_allows_library(const Parser *parser) {
+    return parser->context->options->allow_library || parser->context->options->syntax_only;
+}
+
 static inline Span parse_span_since(const Parser *parser, uint32_t start) {
     return (Span){start, parser->at.previous.end > start ? parser->at.previous.end : start};
 }
@@ -115,10 +120,18 @@ Expr *parse_name(Parser *parser, Binding *binding);
 // Reads a `let` or `letrec` up to its `in`, and leaves its names in scope. The `in` may be missing
 // if `may_lack_in` is set and another `let` or the end follows. Returns whether it was there.
 bool parse_let_head(Parser *parser, Expr *let, bool may_lack_in);
-// After an error in the head of a `fn` that is in no `let` value, goes on at the first `let` below.
-void parse_recover_body(Parser *parser);
 // Reports that the `let` at `keyword` needs an `in` before the current token.
 void parse_missing_in(Parser *parser, Span keyword);
+
+// recover.c. These act after an error. `first_binding` is the first of the tree's bindings that the
+// broken code made.
+
+// Goes on after a `let`, whose own declarations start at `mark`.
+void parse_recover_let(Parser *parser, const Expr *let, uint32_t mark, uint32_t first_binding);
+// Goes on at a `let` in the column of `start`, which starts a line. Returns false if there is none.
+bool parse_recover_line(Parser *parser, Span start, uint32_t first_binding);
+// Goes on at the first `let` below an import or the head of a `fn`, unless it is in a `let` value.
+void parse_recover_body(Parser *parser);
 
 // pattern.c
 

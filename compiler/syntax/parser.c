@@ -32,11 +32,22 @@ static void report_missing_in(Parser *parser, const MissingIn *missing) {
     parser->at.has_recovered = true;
 }
 
+// A library that is given as a program lacks an `in` on each line, but that is one mistake.
+static void explain_library(Parser *parser) {
+    Diagnostics *diagnostics = parser->context->diagnostics;
+    if (!parse_at(parser, TOKEN_END) || !parser->missing_ins ||
+        parser->missing_ins != diagnostics->count || parser->context->options->interactive)
+        return;
+    diagnostics->count = 1;
+    diagnostic_hint(diagnostics, &diagnostics->items[0],
+                    "bindings with no result after them are a library, which a program imports");
+}
+
 // Reads the `let`s that start the source. Only what comes after them shows whether they are a
 // library. Returns true if they are all that there is, and may be.
 static bool read_row(Parser *parser) {
     const CompilerOptions *options = parser->context->options;
-    bool allows_library = options->allow_library || options->syntax_only;
+    bool allows_library = parse_allows_library(parser);
     ExprList *row = &parser->tree->expressions;
     MissingIn missing = {0};
     while (parse_at_let(parser)) {
@@ -54,6 +65,7 @@ static bool read_row(Parser *parser) {
         return true;
     if (missing.keyword.end)
         report_missing_in(parser, &missing);
+    explain_library(parser);
     if (row->count || (parser->tree->import_lines.end && parse_at(parser, TOKEN_END)))
         join_row(parser);
     return false;
@@ -78,8 +90,8 @@ static void read_source(Parser *parser) {
     uint32_t mark = parser->declarations.count;
     tree->is_definition = read_row(parser);
     if (tree->is_definition) {
-        parser->compilation->is_library = (tree->expressions.count || tree->import_lines.end) &&
-                                          (options->allow_library || options->syntax_only);
+        parser->compilation->is_library =
+            (tree->expressions.count || tree->import_lines.end) && parse_allows_library(parser);
         if (options->interactive)
             make_globals(parser, mark);
     }

@@ -75,18 +75,25 @@ static Pattern *parse_bare(Parser *parser, CompilerBindingKind kind) {
         LIST_PUSH(parser->arena, &pattern->items, parse_annotated(parser, kind, true));
     while (parse_accept(parser, TOKEN_COMMA));
     parse_leave(parser);
+    if (parse_at(parser, TOKEN_ASSIGN))
+        parse_hint(
+            parser, parse_expected(parser, "`,` or `)`"),
+            "a pattern has no item names or default values: `(a, b)` takes any pair apart in order");
     parse_close(parser, TOKEN_CLOSE_PAREN, pattern->span);
     pattern->span = parse_span_since(parser, pattern->span.start);
     return pattern->items.count == 1 ? pattern->items.items[0] : pattern;
 }
 
 // In `n: size`, the size is shown as `'n`.
-static void name_measure(const Annotation *type, const Binding *binding) {
+static void name_measure(const Annotation *type, Binding *binding) {
     if (type->kind != ANNOTATION_MEASURE || type->items.count == 0)
         return;
     Annotation *dimension = type->items.items[0];
-    if (dimension->kind == ANNOTATION_VARIABLE && !dimension->name.size)
-        dimension->name = binding->name;
+    if (dimension->kind != ANNOTATION_VARIABLE || dimension->name.size)
+        return;
+    dimension->name = binding->name;
+    dimension->is_implied = true;
+    binding->measure = dimension;
 }
 
 // pattern ::= bare_pattern [':' type]

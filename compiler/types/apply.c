@@ -258,6 +258,42 @@ static Link read_callee(Checker *checker, const Expr *run, Pieces *pieces, Link 
     return callee;
 }
 
+// Adds what a function takes, by the names of its parameters, to a mismatch that has no other note.
+static void note_parameters(Checker *checker, Diagnostic *error, const Expr *callee) {
+    enum { MAX_PARAMETERS = 16 };
+    const Binding *binding = callee->kind == EXPR_NAME ? callee->name.binding : NULL;
+    binding = binding && binding->alias ? binding->alias : binding;
+    if (!error || error->note_count || !strstr(error->code, "-mismatch") || !binding ||
+        !binding->value || binding->value->kind != EXPR_FN || !type_is(callee->type, TYPE_FUNCTION))
+        return;
+    const Pattern *pattern = binding->value->fn.parameter;
+    const Type *tuple = type_item(type_resolve(callee->type), 0);
+    if (pattern->kind != PATTERN_TUPLE || tuple->count != pattern->items.count ||
+        tuple->count > MAX_PARAMETERS)
+        return;
+    Label labels[MAX_PARAMETERS];
+    for (uint32_t i = 0; i < tuple->count; i++) {
+        const Pattern *item = pattern->items.items[i];
+        labels[i] =
+            (Label){item->kind == PATTERN_NAME ? item->binding->name : text_of("_"), item->span};
+    }
+    Type *shown =
+        type_tuple(checker, tuple->items, tuple->count, type_labels(checker, labels, tuple->count));
+    REPORT_NOTE(checker, error, pattern->span, "here `%.*s` takes %s", TEXT_ARG(binding->name),
+                report_type(checker, shown));
+}
+
+static void note_recursion(Checker *checker, Diagnostic *error, const Expr *callee) {
+    const Binding *binding = callee->kind == EXPR_NAME ? callee->name.binding : NULL;
+    if (error && binding && binding->kind == COMPILER_BINDING_LETREC &&
+        callee->span.start > binding->definition.start &&
+        callee->span.end <= binding->definition.end &&
+        strcmp(error->code, "dimension-mismatch") == 0)
+        REPORT_HINT(
+            checker, error,
+            "inside its own body a `letrec` keeps its sizes; pass the whole tensor, and an int for the part that counts");
+}
+
 // The run's links are rewritten in place: there are never more arguments than pieces read.
 Type *check_apply(Checker *checker, Expr *run) {
     Link *links = run->run.links.items, argument = {0};
@@ -270,8 +306,12 @@ Type *check_apply(Checker *checker, Expr *run) {
     while ((argument.operand || pieces.next < pieces.end) && !context_exhausted(checker->context)) {
         if (!argument.operand)
             argument = read_argument(checker, &pieces, wants_function(type));
+        uint32_t errors = report_count(checker);
         type = argument.type =
             check_leading_argument(checker, type, callee.span, &argument, &pieces);
+        Diagnostic *error = type->kind == TYPE_ERROR ? report_only_since(checker, errors) : NULL;
+        note_parameters(checker, count == 0 ? error : NULL, callee.operand);
+        note_recursion(checker, error, callee.operand);
         argument.span = callee.span = span_join(callee.span, argument.span);
         links[count++] = argument;
         argument.operand = NULL;

@@ -167,13 +167,21 @@ static Type *check_transpose(Checker *checker, Expr *call) {
                                .spans = {tensor->span}});
 }
 
-// Lists the ints of an index: one, a tuple that is written out, or the items of a named pair.
+// Whether it is a name, or an item of one, which costs nothing to evaluate again.
+static bool is_path(const Expr *expr) {
+    while (expr->kind == EXPR_ITEM)
+        expr = expr->item.tuple;
+    return expr->kind == EXPR_NAME;
+}
+
+// Lists the ints of an index: one, a tuple that is written out, or the items of one that has a
+// name.
 static ExprList list_indices(Checker *checker, Expr *index) {
     ExprList indices = {0};
     if (index->kind == EXPR_TUPLE)
         return index->items;
     const Type *type = type_resolve(check_expr(checker, index));
-    if (index->kind != EXPR_NAME || type->kind != TYPE_TUPLE || type->count > SHAPE_MAX_RANK) {
+    if (!is_path(index) || type->kind != TYPE_TUPLE || type->count > SHAPE_MAX_RANK) {
         LIST_PUSH(checker->arena, &indices, index);
         return indices;
     }
@@ -195,12 +203,23 @@ static Type *check_update(Checker *checker, Expr *call) {
     ExprList indices = list_indices(checker, operand_of(call, 1));
     LIST_PUSH(checker->arena, &operands, tensor);
     LIST_PUSH(checker->arena, &operands, part);
+    bool is_counted = true;
     LIST_EACH (index, indices) {
-        check_operand(checker, call, *index, checker->integer);
+        Diagnostic *error = check_against(checker, *index, checker->integer);
+        if (type_is((*index)->type, TYPE_TUPLE))
+            REPORT_HINT(
+                checker, error,
+                "take a computed index apart first: `let (i, j) = … in update(t, (i, j), x)`");
+        else if (error && error->note_count == 0)
+            report_usage(checker, error, BUILTIN_UPDATE);
+        is_counted &= type_is((*index)->type, TYPE_INT);
         LIST_PUSH(checker->arena, &operands, *index);
     }
     call->builtin.operands = operands;
-    return constrain(checker, call, rule_update, tensor, part, tensor->type);
+    if (is_counted)
+        return constrain(checker, call, rule_update, tensor, part, tensor->type);
+    check_expr(checker, part);
+    return tensor->type;
 }
 
 static Type *check_eye(Checker *checker, const Expr *call) {

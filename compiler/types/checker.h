@@ -267,6 +267,8 @@ bool unify_naming(Checker *checker, Type *a, Type *b);
 // Makes two dimensions equal, where one is a formula. If that must wait, it adds a constraint.
 bool equation_solve(Checker *checker, Type *a, Type *b);
 Rule rule_equation;
+// Whether a constraint is a waiting equation that only empty axes can satisfy, as `2 * 'n = 'n` is.
+bool equation_needs_zeros(Checker *checker, const Constraint *constraint);
 
 // ---- wait.c
 

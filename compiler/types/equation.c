@@ -166,6 +166,13 @@ Wait rule_equation(Checker *checker, Constraint *constraint) {
     return outcome == EQUATION_WAITS ? rule_wait(constraint, WAIT_SIZE, NULL) : WAIT_NOTHING;
 }
 
+bool equation_needs_zeros(Checker *checker, const Constraint *constraint) {
+    Polynomial difference;
+    return constraint->rule == rule_equation &&
+           polynomial_of(checker, constraint->operands[0], constraint->operands[1], &difference) &&
+           !polynomial_find_quotient(&difference) && forces_zeros(&difference);
+}
+
 bool equation_solve(Checker *checker, Type *a, Type *b) {
     Outcome outcome = solve_or_explain(checker, a, b);
     if (outcome == EQUATION_WAITS)

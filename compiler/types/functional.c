@@ -14,6 +14,13 @@ static Type *constrain(Checker *checker, const Expr *call, const char *name, Rul
             .rule = rule, .name = name, .expr = call, .span = call->span, .operands = {a, b}});
 }
 
+static void mark_parameters(const Pattern *pattern) {
+    if (pattern->kind == PATTERN_NAME)
+        pattern->binding->is_in_loop = true;
+    LIST_EACH (item, pattern->items)
+        mark_parameters(*item);
+}
+
 static Type *check_build(Checker *checker, Expr *call) {
     Expr *function = operand_of(call, 1);
     Type *tensor = check_shape_operand(checker, call, 0), *indices[SHAPE_MAX_RANK];
@@ -91,6 +98,9 @@ static Type *check_scan(Checker *checker, const Expr *call) {
 
 Type *check_loop(Checker *checker, Expr *call) {
     Builtin id = call->builtin.id;
+    const Expr *function = operand_of(call, call->builtin.operands.count - 1);
+    if (function->kind == EXPR_FN)
+        mark_parameters(function->fn.parameter);
     return id == BUILTIN_BUILD  ? check_build(checker, call)
            : id == BUILTIN_MAP  ? check_map(checker, call)
            : id == BUILTIN_FOLD ? check_fold(checker, call)

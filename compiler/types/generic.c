@@ -145,10 +145,13 @@ void generic_close(Checker *checker, Pattern *pattern, bool always) {
             LIST_PUSH(checker->arena, &outer, constraint);
             continue;
         }
+        // No use is needed to show that such a function is wrong.
+        if (equation_needs_zeros(checker, constraint))
+            default_apply(checker, constraint);
         constraint->wait = WAIT_NOTHING;
         constraint->seniority =
             constraint->seniority ? constraint->seniority : checker->scheme_count;
-        if (!is_repeat(checker, &seen, constraint))
+        if (!constraint->failed && !is_repeat(checker, &seen, constraint))
             LIST_PUSH(checker->arena, &inner, constraint);
     }
     LIST_EACH (constraint, outer)

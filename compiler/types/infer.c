@@ -116,13 +116,18 @@ static bool is_bare_fn(const Expr *expr) {
     return true;
 }
 
+// Whether it is a function that may take its type from the arguments beside it.
+static bool is_checked_last(const Expr *item, Type *expected) {
+    return is_bare_fn(item) || (item->kind == EXPR_NAME && type_is(expected, TYPE_FUNCTION));
+}
+
 static bool passes_function(const Expr *expr, Type *expected) {
     expected = type_resolve(expected);
     if (expr->kind != EXPR_TUPLE || expected->kind != TYPE_TUPLE ||
         expected->count != expr->items.count)
         return false;
-    LIST_EACH (item, expr->items)
-        if (is_bare_fn(*item))
+    for (uint32_t i = 0; i < expected->count; i++)
+        if (is_checked_last(expr->items.items[i], expected->items[i]))
             return true;
     return false;
 }
@@ -139,10 +144,10 @@ static void check_item_against(Checker *checker, Expr *item, Type *expected, uin
 static Diagnostic *check_items_against(Checker *checker, Expr *tuple, Type *expected) {
     uint32_t errors = report_count(checker), count = expected->count;
     for (uint32_t i = 0; i < count; i++)
-        if (!is_bare_fn(tuple->items.items[i]))
+        if (!is_checked_last(tuple->items.items[i], expected->items[i]))
             check_item_against(checker, tuple->items.items[i], expected->items[i], errors);
     for (uint32_t i = 0; i < count; i++)
-        if (is_bare_fn(tuple->items.items[i]))
+        if (!tuple->items.items[i]->type)
             check_item_against(checker, tuple->items.items[i], expected->items[i], errors);
     tuple->type =
         type_tuple(checker, expected->items, count, type_labels(checker, tuple->labels, count));
@@ -290,6 +295,15 @@ __attribute__((noinline)) static Type *check_link(Checker *checker, Type *left, 
                                    });
 }
 
+// An int literal that settles the type beside it gets a type of its own, by which a later error can
+// lead back to it.
+static void trace_literal(Checker *checker, Expr *literal, Type *beside) {
+    if (literal->kind != EXPR_INT || !type_is(beside, TYPE_VARIABLE))
+        return;
+    literal->type = type_new(checker, TYPE_INT);
+    literal->type->literal = &literal->span;
+}
+
 static Type *check_binary(Checker *checker, Expr *run) {
     Type *type = check_expr(checker, run->run.first);
     Span span = run->run.first->span;
@@ -297,6 +311,13 @@ static Type *check_binary(Checker *checker, Expr *run) {
         check_expr(checker, link->operand);
         if (context_exhausted(checker->context))
             return checker->error;
+        bool takes_floats = link->op >= OPERATOR_EQUAL && link->op != OPERATOR_MODULO;
+        if (takes_floats)
+            trace_literal(checker, link->operand, type);
+        if (takes_floats && link == run->run.links.items) {
+            trace_literal(checker, run->run.first, link->operand->type);
+            type = run->run.first->type;
+        }
         type = link->type = check_link(checker, type, span, link);
         span = link->span;
     }

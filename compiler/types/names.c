@@ -90,7 +90,8 @@ static void choose(Checker *checker, Type *variable, bool is_size, uint32_t unti
     for (uint32_t probe = 0; !name && !context_exhausted(checker->context); probe++) {
         uint32_t rank = probe < MAX_PROBES ? probe : MAX_PROBES + checker->names.spare[is_size]++;
         name = candidate(checker, variable, is_size, rank);
-        if (is_held(checker, name) || (name->is_reserved && !(variable->origin && rank == 0)))
+        bool is_own = rank == 0 && variable->origin && !variable->origin->yields;
+        if (is_held(checker, name) || (name->is_reserved && !is_own))
             name = NULL;
     }
     if (!name)

@@ -25,13 +25,14 @@ static bool will_be_real(const Type *type) {
 }
 
 static Wait refuse(Checker *checker, Constraint *constraint, Type *found, const char *wanted) {
-    Diagnostic *error = rule_fail(checker, constraint, "type-mismatch", "Cannot unify %s with %s",
-                                  report_type(checker, found), wanted);
+    Diagnostic *error =
+        rule_fail(checker, constraint, "type-mismatch", "Cannot unify %s with %s",
+                  is_open(found) ? "a tensor" : report_type(checker, found), wanted);
     if (found->kind == TYPE_FUNCTION)
         REPORT_HINT(
             checker, error,
             "a function may be missing an argument; a negative one needs parentheses, as in `f (-1)`");
-    else if (found->kind == TYPE_TENSOR)
+    else if (will_be_tensor(found))
         REPORT_HINT(checker, error,
                     "tensors have no order; `step(a - b)` is 1.0 where `a > b`, and 0.0 elsewhere");
     else if (found->kind == TYPE_TUPLE)
@@ -138,7 +139,7 @@ Wait rule_ordered(Checker *checker, Constraint *constraint) {
     if (!rule_agree(checker, constraint, a, b))
         return WAIT_NOTHING;
     a = type_resolve(a);
-    if (!may_be_number(a) || a->count)
+    if (!may_be_number(a) || a->count || will_be_tensor(a))
         return refuse(checker, constraint, a, "int or float");
     unify_mark(checker, a, TYPE_MARK_ORDERED);
     return is_open(a) ? rule_wait(constraint, WAIT_NUMBER, a) : WAIT_NOTHING;

@@ -200,6 +200,22 @@ static void explain_conversion(Checker *checker, Diagnostic *error, const Span *
         "ints and floats never mix: `2` is an int and `2.0` a float, and `float(n)` and `int(x)` convert");
 }
 
+// Leads back to the `2` of `fn x -> 2 * x`, if that is why `type` is an int and not made of floats.
+static bool explain_literal(Checker *checker, Diagnostic *error, const Type *type,
+                            const Type *wanted) {
+    if (type->kind != TYPE_INT || !type->literal ||
+        (wanted->kind != TYPE_FLOAT && wanted->kind != TYPE_TENSOR))
+        return false;
+    Text text = report_text(checker, *type->literal);
+    if (text.size > MAX_QUOTED)
+        return false;
+    REPORT_NOTE(
+        checker, error, *type->literal,
+        "`%.*s` is an int, so what stands beside it is one too; as a float it is written `%.*s.0`",
+        TEXT_ARG(text), TEXT_ARG(text));
+    return true;
+}
+
 bool report_mixes_numbers(const Checker *checker) {
     const Type *a = checker->mismatch.a, *b = checker->mismatch.b;
     return a && ((a->kind == TYPE_INT && b->kind == TYPE_FLOAT) ||
@@ -217,6 +233,9 @@ void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t
     if (may_be_default && !has_function &&
         (report_default(checker, error, mismatch.a, mismatch.b) ||
          report_default(checker, error, mismatch.b, mismatch.a)))
+        return;
+    if (explain_literal(checker, error, mismatch.a, mismatch.b) ||
+        explain_literal(checker, error, mismatch.b, mismatch.a))
         return;
     if (of_numbers)
         explain_conversion(checker, error, spans, count);

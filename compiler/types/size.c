@@ -167,7 +167,12 @@ static const Expr *culprit_in(Checker *checker, const Expr *expr) {
 void size_explain(Checker *checker, Diagnostic *error, const Expr *expr) {
     const Expr *culprit = error ? culprit_in(checker, expr) : expr;
     Binding *binding = binding_of(culprit);
-    if (binding && binding->kind == COMPILER_BINDING_PARAMETER && binding->name.size <= MAX_QUOTED)
+    if (binding && binding->is_in_loop)
+        REPORT_NOTE(
+            checker, error, binding->span,
+            "this changes from turn to turn, but a shape cannot; keep the whole tensor, and loop with `fold` over the part that counts");
+    else if (binding && binding->kind == COMPILER_BINDING_PARAMETER &&
+             binding->name.size <= MAX_QUOTED)
         REPORT_NOTE(checker, error, binding->span,
                     "an int parameter is not a size; if its argument is one, write `%.*s: size`",
                     TEXT_ARG(binding->name));
@@ -277,7 +282,10 @@ static Type *check_unknown(Checker *checker, Expr *size, bool *is_taken) {
     size->type = checker->integer;
     checker->needs_expansion = true;
     if (*is_taken) {
-        report(checker, "unknown-size", size->span, "reshape can work out only one size");
+        REPORT_HINT(
+            checker,
+            report(checker, "unknown-size", size->span, "reshape can work out only one size"),
+            "a variable here is not that of a type; write the other sizes as `size(t, axis)`");
         return checker->error;
     }
     *is_taken = true;

@@ -30,7 +30,7 @@ void tuples_require_floats(Checker *checker, const Constraint *constraint, Type 
 
 static void refuse_part(Checker *checker, Constraint *constraint, Type *part) {
     const Expr *expr = constraint->expr;
-    constraint->spans[0] = (Span){0};
+    constraint->spans[0] = constraint->spans[1] = (Span){0};
     if (!expr || !builtin_is_derivative(expr->builtin.id)) {
         rule_fail(
             checker, constraint, "type-mismatch",
@@ -78,6 +78,14 @@ static Wait rule_outline(Checker *checker, Constraint *constraint) {
     return WAIT_NOTHING;
 }
 
+// Two items at one place of their tuples.
+static Wait rule_item_pair(Checker *checker, Constraint *constraint) {
+    if (!type_is(constraint->operands[0], TYPE_INT) || !type_is(constraint->operands[1], TYPE_INT))
+        return rule_arithmetic(checker, constraint);
+    refuse_part(checker, constraint, rule_operand(constraint, 0));
+    return WAIT_NOTHING;
+}
+
 static void pair_items(Checker *checker, Constraint *constraint, Type *a, Type *b) {
     Type *result = tuples_like(checker, a);
     if (a->count != b->count || !unify_naming(checker, a, b)) {
@@ -85,7 +93,7 @@ static void pair_items(Checker *checker, Constraint *constraint, Type *a, Type *
         rule_mismatch(checker, constraint);
     } else if (rule_give(checker, constraint, result)) {
         for (uint32_t i = 0; i < result->count && !context_exhausted(checker->context); i++)
-            wait_spawn(checker, constraint, rule_arithmetic, a->items[i], b->items[i],
+            wait_spawn(checker, constraint, rule_item_pair, a->items[i], b->items[i],
                        result->items[i]);
     }
 }

@@ -41,8 +41,9 @@ struct Type {
         Annotation *origin;  // of a variable: what gives it its name, or NULL
     };
     union {
-        int64_t size;    // TYPE_SIZE; for TYPE_LABELS, how many there are
-        Operator op;     // TYPE_FORMULA
+        int64_t size;        // TYPE_SIZE; for TYPE_LABELS, how many there are
+        Operator op;         // TYPE_FORMULA
+        const Span *literal; // TYPE_INT: the `2` of a `2 * x` that made `x` an int, or NULL
         bool has_naming; // TYPE_TUPLE: `items[count]` is its TYPE_LABELS, or a variable for them
         VariableName *shown; // of a variable: the name that it was last shown with
     };

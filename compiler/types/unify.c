@@ -40,7 +40,9 @@ static void share(Checker *checker, const Type *from, Type *to) {
 
 // How much it matters that a variable keeps its name.
 static int claim_to_name(const Type *variable) {
-    return (variable->origin != NULL) + !!(variable->marks & TYPE_MARK_WRITTEN);
+    if (!variable->origin)
+        return 0;
+    return variable->marks & TYPE_MARK_WRITTEN ? 3 - variable->origin->yields : 1;
 }
 
 static void note_site(const Checker *checker, const Type *variable) {

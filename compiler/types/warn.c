@@ -102,7 +102,8 @@ void warn_after_function(Checker *checker, const Expr *fn, const WrittenSizes *s
         list_in_pattern(&later, fn->fn.parameter);
         for (uint32_t i = 0; i < sizes->count; i++)
             for (uint32_t j = 0; j < later.count && !is_paired[i]; j++)
-                if (text_equal(sizes->items[i]->name, later.items[j]->name))
+                if (text_equal(sizes->items[i]->name, later.items[j]->name) &&
+                    !later.items[j]->is_implied)
                     is_paired[i] = LIST_PUSH(checker->arena, &checker->namesakes,
                                              (Namesakes){sizes->items[i], later.items[j]});
     }
@@ -124,8 +125,12 @@ void warn_not_shared(Checker *checker) {
                               TEXT_ARG(name), TEXT_ARG(name)));
         diagnostic_note(warnings, warning, pair->first->span,
                         "each parameter's variables are its own");
-        diagnostic_hint(
-            warnings, warning,
-            "to tie them, take both in one tuple, as in `fn (x: …, y: …) -> …`; or give one another name");
+        if (pair->first->is_implied)
+            diagnostic_hint(warnings, warning, "to tie them, write `%.*s` here, without the quote",
+                            TEXT_ARG(name));
+        else
+            diagnostic_hint(
+                warnings, warning,
+                "to tie them, take both in one tuple, as in `fn (x: …, y: …) -> …`; or give one another name");
     }
 }

@@ -141,6 +141,10 @@ class Answers(ServerTest):
                 self.assertEqual(self.ask_at("definition", text)["range"], span(2, 4, 5))
                 self.assertLessEqual(set(self.bindings(text)), set(re.findall(r"\w+", text)))
 
+    def test_a_default_type_is_called_one(self):
+        self.assertIn("default type", self.hover("let $square = fn x -> x * x in 1"))
+        self.assertNotIn("default type", self.hover("let $square = fn x: int -> x * x in 1"))
+
     def test_a_broken_value_has_no_made_up_type(self):
         for value in "1 + 2", "1 + 2)", "(1 + 2", "(1 + (2 in", "1 + 2 #":
             text = f"let b = {value}\nlet c = + in\n$b"

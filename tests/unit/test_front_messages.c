@@ -33,6 +33,8 @@ TEST(a_size_keeps_its_name) {
     assert_shown(source, "w", "tensor<float>['n2]");
     assert_shown("let f = fn a: tensor<float>['n] -> a in fn b: tensor<float>['n] -> f b", "b",
                  "tensor<float>['n]");
+    assert_shown("fn n: size -> fn v: tensor<float>['n + 1] -> v", "v", "tensor<float>['n + 1]");
+    assert_shown("fn (n: size, v: tensor<float>['n]) -> v", "n", "size['n2]");
     assert_shown("fn m -> let t = transpose(m) in t", "t", "tensor<float>['m, 'n]");
 }
 
@@ -63,7 +65,9 @@ TEST(types_go_on_below_a_half_written_line) {
     static const char *const lines[] = {
         "let a = 1 + in", "let a = f(1, in", "let a = [1.0, 2.",
         "let a = \"open", "let = 3 in",      "let a = fn x ->\n  let y = x * in\n  y in",
-        "let a x = x in", "fn (x: ) ->",     "let a = 1"};
+        "let a x = x in", "fn (x: ) ->",     "let a = 1",
+        "top + * 2",      "if top > then",   "a = 2",
+        "lt a = 2 in",    "# a note",        "fn x ->\nsum(x, ?)"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         Buffer source = {0};
         buffer_printf(&source, "let top = [1.0] in\n%s\nlet below = top * 2.0 in\nbelow", lines[i]);
@@ -76,6 +80,9 @@ TEST(types_go_on_below_a_half_written_line) {
     Compilation *compilation = check("let a = * in\nlet b = ) in\na");
     assert_int_equal(compilation->diagnostics.count, 2);
     compiler_free(compilation);
+    assert_shown("let f = fn x: float ->\n  b = 2\n  let y = [x] in\n  y in\nf", "y",
+                 "tensor<float>[1]");
+    assert_shown("import \"std/\nlet y = [1.0] in y", "y", "tensor<float>[1]");
 }
 
 TEST(one_cause_gets_one_error) {
@@ -87,6 +94,9 @@ TEST(one_cause_gets_one_error) {
         "(1, 2, 3) + (4, 5, 6)",
         "let run = fn (f, v) -> sum(f v) + v[0] in run(fn p -> p.a * p.b, (a = 1.0, b = 2.0))",
         "weight + weight * weight",
+        "let a = 1\nlet b = 2\nlet c = 3\n",
+        "import std/optimize\nadam",
+        "let at = fn k -> (k, k) in update(eye(2), at 1, 5.0)",
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         Compilation *compilation = check(sources[i]);
@@ -112,6 +122,8 @@ TEST(advice_works_when_it_is_followed) {
         {"let (t, v) = ([1.0], [0.0]) in ", "t[v]", "", "take(t, v)"},
         {"let t = ones([3]) in ", "t[[0.0, 2.0]]", "", "take(t, [0.0, 2.0])"},
         {"let half = fn x -> x * 0.5 in half ", "3", "", "3.0"},
+        {"let twice = fn x -> ", "2", " * x in twice [1.0]", "2.0"},
+        {"let ramp = fn x -> if x > ", "0", " then x else -x in ramp 1.5", "0.0"},
         {"fn ", "v: tensor<float>['n]", " -> zeros([size(v, 0) / 2])", "v: tensor<float>[2 * 'n]"},
         {"fn v: tensor<float>[", "n", "] -> v", "'n"},
         {"fn ", "p", " -> p.w", "p: (w: float, rest: tensor<float>['n])"},
@@ -149,6 +161,7 @@ TEST(warnings_are_for_sizes_that_mislead) {
         {"fn x: tensor<float>['n] -> let s = sum(x) in fn y: tensor<float>['n] -> s + y[0]",
          "size-not-shared"},
         {"fn x: tensor<float>['n, 'd] -> x - broadcast(mean(x, 0), x, 0)", NULL},
+        {"fn x: tensor<float>['n] -> fn n: size -> x", NULL},
         {"fn x: tensor<float>['n] -> fn y: tensor<float>['n] -> x + y", NULL},
         {"fn x: tensor<float>['n] -> fn y: tensor<float>['m] -> x + y", NULL},
         {"(fn x: tensor<float>['n] -> sum(x)) [1.0]", NULL},
