@@ -63,7 +63,8 @@ static bool read_row(Parser *parser) {
     bool is_definition = options->interactive && row->count == (missing.keyword.end != 0);
     if (parse_at(parser, TOKEN_END) && (allows_library || is_definition))
         return true;
-    if (missing.keyword.end)
+    // After another error, what is left over need not be a result, and the row may be a library's.
+    if (missing.keyword.end && !(allows_library && parser->context->diagnostics->count))
         report_missing_in(parser, &missing);
     explain_library(parser);
     if (row->count || (parser->tree->import_lines.end && parse_at(parser, TOKEN_END)))

@@ -203,6 +203,8 @@ struct Checker {
 void type_init(Checker *checker);
 Type *type_new(Checker *checker, TypeKind kind);
 Type *type_variable(Checker *checker);
+// An int from which a later error can lead back to this literal.
+Type *type_of_literal(Checker *checker, const Expr *literal);
 Type *type_size(Checker *checker, int64_t size);
 // Copies the items. A tensor without dimensions is a float, and a tuple of one item is that item.
 Type *type_compound(Checker *checker, TypeKind kind, Type *const *items, uint32_t count);
@@ -404,6 +406,9 @@ Diagnostic *report_only_since(Checker *checker, uint32_t count);
 // A type, or a dimension, as text for a message.
 const char *report_type(Checker *checker, Type *type);
 const char *report_size(Checker *checker, Type *dimension);
+// Marks a type that does not fit where it is used. True if it has been marked before, and comes
+// from one place in the source, so that another error would have the same cause.
+bool report_blames_again(Type *type);
 // The checker's `mismatch`, without notes.
 Diagnostic *report_mismatch(Checker *checker, Span span);
 // Whether the `mismatch` is between an int and a float.

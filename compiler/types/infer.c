@@ -295,13 +295,9 @@ __attribute__((noinline)) static Type *check_link(Checker *checker, Type *left, 
                                    });
 }
 
-// An int literal that settles the type beside it gets a type of its own, by which a later error can
-// lead back to it.
 static void trace_literal(Checker *checker, Expr *literal, Type *beside) {
-    if (literal->kind != EXPR_INT || !type_is(beside, TYPE_VARIABLE))
-        return;
-    literal->type = type_new(checker, TYPE_INT);
-    literal->type->literal = &literal->span;
+    if (literal->kind == EXPR_INT && type_is(beside, TYPE_VARIABLE))
+        literal->type = type_of_literal(checker, literal);
 }
 
 static Type *check_binary(Checker *checker, Expr *run) {

@@ -25,6 +25,9 @@ static bool will_be_real(const Type *type) {
 }
 
 static Wait refuse(Checker *checker, Constraint *constraint, Type *found, const char *wanted) {
+    constraint->failed = report_blames_again(found);
+    if (constraint->failed)
+        return WAIT_NOTHING;
     Diagnostic *error =
         rule_fail(checker, constraint, "type-mismatch", "Cannot unify %s with %s",
                   is_open(found) ? "a tensor" : report_type(checker, found), wanted);

@@ -134,6 +134,8 @@ static void check_value(Checker *checker, Expr *let) {
     Pattern *pattern = let->let.pattern;
     Expr *value = let->let.value;
     if (pattern->kind == PATTERN_NAME && !pattern->annotation && !let->let.recursive) {
+        if (value->kind == EXPR_INT)
+            value->type = type_of_literal(checker, value);
         pattern->type = pattern->binding->type = check_expr(checker, value);
         return;
     }

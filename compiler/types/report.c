@@ -7,15 +7,16 @@
 enum { MAX_QUOTED = 40, COST_REPORT = 32 };
 
 // The items of a tuple, or the copies of one operation, can all fail for one reason; and a name
-// that nothing binds is one mistake however often it is used.
+// that nothing binds, or that no item has, is one mistake however often it is used.
 static bool is_repeat(const Diagnostics *diagnostics, const char *code, Span span,
                       const char *message) {
     Location here = source_locate(diagnostics->source, span);
+    bool is_of_name = strcmp(code, "unbound-variable") == 0 || strcmp(code, "no-such-item") == 0;
     for (const Diagnostic *error = diagnostics->items;
          error < diagnostics->items + diagnostics->count; error++) {
         bool is_here = memcmp(&error->location, &here, sizeof here) == 0;
-        if (strcmp(error->code, code) == 0 && (is_here || (strcmp(code, "unbound-variable") == 0 &&
-                                                           strcmp(error->message, message) == 0)))
+        if (strcmp(error->code, code) == 0 &&
+            (is_here || (is_of_name && strcmp(error->message, message) == 0)))
             return true;
     }
     return false;
@@ -98,8 +99,19 @@ static void note_refusal(Checker *checker, Diagnostic *error) {
             "a function with a `size` parameter is called by name, on a size that is written in the call");
 }
 
+bool report_blames_again(Type *type) {
+    if (type->kind != TYPE_FUNCTION && !(type->kind == TYPE_INT && type->literal))
+        return false;
+    bool was_blamed = type->marks & TYPE_MARK_BLAMED;
+    type->marks |= TYPE_MARK_BLAMED;
+    return was_blamed;
+}
+
 Diagnostic *report_mismatch(Checker *checker, Span span) {
     Type *a = checker->mismatch.a, *b = checker->mismatch.b;
+    if (checker->mismatch.kind == MISMATCH_TYPE &&
+        (report_blames_again(a) || report_blames_again(b)))
+        return NULL;
     const char *(*show)(Checker *, Type *) =
         checker->mismatch.kind == MISMATCH_SIZE ? report_size : report_type;
     names_forget(checker);
@@ -184,36 +196,21 @@ static bool is_int_literal(Text text) {
     return end > start && end == text.size && text.size <= MAX_QUOTED;
 }
 
-static void explain_conversion(Checker *checker, Diagnostic *error, const Span *spans,
-                               size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        Text text = report_text(checker, spans[i]);
-        if (is_int_literal(text)) {
-            REPORT_NOTE(checker, error, spans[i],
-                        "`%.*s` is an int; as a float it is written `%.*s.0`", TEXT_ARG(text),
-                        TEXT_ARG(text));
-            return;
-        }
-    }
-    REPORT_HINT(
-        checker, error,
-        "ints and floats never mix: `2` is an int and `2.0` a float, and `float(n)` and `int(x)` convert");
+static bool explain_literal(Checker *checker, Diagnostic *error, Span span) {
+    Text text = report_text(checker, span);
+    if (!is_int_literal(text))
+        return false;
+    REPORT_NOTE(checker, error, span, "`%.*s` is an int; as a float it is written `%.*s.0`",
+                TEXT_ARG(text), TEXT_ARG(text));
+    return true;
 }
 
 // Leads back to the `2` of `fn x -> 2 * x`, if that is why `type` is an int and not made of floats.
-static bool explain_literal(Checker *checker, Diagnostic *error, const Type *type,
-                            const Type *wanted) {
-    if (type->kind != TYPE_INT || !type->literal ||
-        (wanted->kind != TYPE_FLOAT && wanted->kind != TYPE_TENSOR))
-        return false;
-    Text text = report_text(checker, *type->literal);
-    if (text.size > MAX_QUOTED)
-        return false;
-    REPORT_NOTE(
-        checker, error, *type->literal,
-        "`%.*s` is an int, so what stands beside it is one too; as a float it is written `%.*s.0`",
-        TEXT_ARG(text), TEXT_ARG(text));
-    return true;
+static void explain_origin(Checker *checker, Diagnostic *error, const Type *type,
+                           const Type *wanted) {
+    if (type->kind == TYPE_INT && type->literal &&
+        (wanted->kind == TYPE_FLOAT || wanted->kind == TYPE_TENSOR))
+        explain_literal(checker, error, *type->literal);
 }
 
 bool report_mixes_numbers(const Checker *checker) {
@@ -234,11 +231,15 @@ void report_cause(Checker *checker, Diagnostic *error, const Span *spans, size_t
         (report_default(checker, error, mismatch.a, mismatch.b) ||
          report_default(checker, error, mismatch.b, mismatch.a)))
         return;
-    if (explain_literal(checker, error, mismatch.a, mismatch.b) ||
-        explain_literal(checker, error, mismatch.b, mismatch.a))
-        return;
+    for (size_t i = 0; of_numbers && i < count; i++)
+        if (explain_literal(checker, error, spans[i]))
+            return;
+    explain_origin(checker, error, mismatch.a, mismatch.b);
+    explain_origin(checker, error, mismatch.b, mismatch.a);
     if (of_numbers)
-        explain_conversion(checker, error, spans, count);
+        REPORT_HINT(
+            checker, error,
+            "ints and floats never mix: `2` is an int and `2.0` a float, and `float(n)` and `int(x)` convert");
     else if (has_function && count > 1 && spans[1].end)
         REPORT_HINT(
             checker, error,

@@ -43,6 +43,12 @@ Type *type_real_variable(Checker *checker) {
     return variable;
 }
 
+Type *type_of_literal(Checker *checker, const Expr *literal) {
+    Type *type = type_new(checker, TYPE_INT);
+    type->literal = &literal->span;
+    return type;
+}
+
 Type *type_size(Checker *checker, int64_t size) {
     Type *type = type_new(checker, TYPE_SIZE);
     type->size = size;

@@ -27,6 +27,7 @@ typedef enum {
     TYPE_MARK_REAL = 4,     // it is made of floats, so it is not an int
     TYPE_MARK_DERIVED = 8,  // on a tuple: its items have already been required to be floats
     TYPE_MARK_WRITTEN = 16, // its `origin` stands for this very variable, and not for its original
+    TYPE_MARK_BLAMED = 32,  // on a function, or an int that has a `literal`: it has had its error
 } TypeMark;
 
 typedef struct Watcher Watcher;
@@ -43,7 +44,7 @@ struct Type {
     union {
         int64_t size;        // TYPE_SIZE; for TYPE_LABELS, how many there are
         Operator op;         // TYPE_FORMULA
-        const Span *literal; // TYPE_INT: the `2` of a `2 * x` that made `x` an int, or NULL
+        const Span *literal; // TYPE_INT: the `2` of `let x = 2` or `2 * x`, which made `x` an int
         bool has_naming; // TYPE_TUPLE: `items[count]` is its TYPE_LABELS, or a variable for them
         VariableName *shown; // of a variable: the name that it was last shown with
     };
