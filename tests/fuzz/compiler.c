@@ -24,12 +24,14 @@ static Compilation *compile(Text source, CompilerOptions options) {
     return compilation;
 }
 
-// With these the levels may round differently, and a comparison can make anything of that.
+// With these the levels may round differently, and a comparison can make anything of that. A word
+// also stands for the longer names that hold it, and a library may use any of them.
 static bool may_round_differently(Text source) {
-    static const char *const builtins[] = {"grad", "dot",     "exp", "log", "pow",
-                                           "tanh", "sigmoid", "sin", "cos", "erf"};
-    for (size_t i = 0; i < COUNT_OF(builtins); i++)
-        if (memmem(source.data, source.size, builtins[i], strlen(builtins[i])))
+    static const char *const words[] = {"import", "grad",    "jvp",  "jacobian", "hessian", "dot",
+                                        "sum",    "mean",    "norm", "exp",      "log",     "pow",
+                                        "soft",   "sigmoid", "sin",  "cos",      "tan",     "erf"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (memmem(source.data, source.size, words[i], strlen(words[i])))
             return true;
     return false;
 }
