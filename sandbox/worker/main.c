@@ -101,7 +101,7 @@ static int serve_one_request(void) {
         return EXIT_SUCCESS; // the daemon had no work for us
     for (Text arguments; protocol_take_case(&request.cases, &arguments);)
         if (!run_case(&request, arguments, request.cases.size == 0))
-            return EXIT_FAILURE;
+            break; // the daemon has ended the stretch, which is no failure of ours
     return EXIT_SUCCESS;
 }
 

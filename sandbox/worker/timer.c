@@ -49,7 +49,8 @@ static void on_limit(int signal) {
                            .output = lines_so_far(began.output),
                            .code = text_of(signal == SIGPROF ? PROTOCOL_CPU_LIMIT : "")};
     measure(&reply);
-    _exit(channel_send_reply(&reply) ? EXIT_SUCCESS : EXIT_FAILURE);
+    channel_send_reply(&reply); // if this fails, the daemon no longer wants it
+    _exit(EXIT_SUCCESS);
 }
 
 void timer_prepare(void) {

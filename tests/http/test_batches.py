@@ -42,6 +42,14 @@ class Batches(Case):
         self.assertEqual(daemon.run("1", cases=[])["results"], [])
         self.assertEqual(column(daemon.run("1", cases=[[], []]), "value"), [1, 1])
 
+    def test_a_worker_that_is_stopped_between_cases_has_not_failed(self):
+        daemon = self.start()
+        calls = [daemon.call("/run", {"source": "fn n -> print(normal(n, [200]))[0]",
+                                      "cases": [[n] for n in range(1000)], "tier": "interpreter"})
+                 for _ in range(4)]
+        self.assertEqual({call.reply()["status"] for call in calls}, {"ok"})
+        self.assertNotIn("a worker exited", daemon.log)
+
     def test_wrong_batches(self):
         daemon = self.start()
         for fields, part in (({"cases": [[1]] * 1001}, "at most 1000"), ({"cases": [1]}, "case 1"),
