@@ -23,9 +23,7 @@ static void missing_equals(Parser *parser, const Pattern *pattern) {
 void parse_missing_in(Parser *parser, Span keyword) {
     Diagnostics *diagnostics = parser->context->diagnostics;
     TokenKind found = parser->at.token.kind;
-    bool suits_library = !parser->open_let && (parse_at_let(parser) || found == TOKEN_END);
     Diagnostic *error = parse_expected(parser, "`in`");
-    parser->missing_ins += error && suits_library;
     if (found == TOKEN_FN || found == TOKEN_IF)
         parse_hint(parser, error, "if it is an argument, it needs parentheses");
     else if (found == TOKEN_COMMA)
@@ -78,6 +76,10 @@ bool parse_let_head(Parser *parser, Expr *let, bool may_lack_in) {
     for (uint32_t i = mark; i < parser->declarations.count; i++)
         parser->declarations.items[i].binding->definition = let->span;
     bool has_in = parse_accept(parser, TOKEN_IN);
+    Span next = parser->at.token.span;
+    bool suits_library = !has_in && !outer && !parser->at.failed &&
+                         (parse_at_let(parser) || parse_at(parser, TOKEN_END));
+    uint32_t errors = parser->context->diagnostics->count;
     if (!has_in && !(may_lack_in && at_next_definition(parser)))
         parse_missing_in(parser, keyword);
     if (recursive)
@@ -86,6 +88,8 @@ bool parse_let_head(Parser *parser, Expr *let, bool may_lack_in) {
         parse_open_scope(parser, mark);
     if (parser->at.failed)
         parse_recover_let(parser, let, mark, first_inner);
+    if (suits_library && parser->at.token.span.start == next.start)
+        parser->missing_ins += parser->context->diagnostics->count - errors;
     parser->line_end = (Span){0};
     return has_in;
 }

@@ -208,9 +208,14 @@ static bool explain_literal(Checker *checker, Diagnostic *error, Span span) {
 // Leads back to the `2` of `fn x -> 2 * x`, if that is why `type` is an int and not made of floats.
 static void explain_origin(Checker *checker, Diagnostic *error, const Type *type,
                            const Type *wanted) {
-    if (type->kind == TYPE_INT && type->literal &&
-        (wanted->kind == TYPE_FLOAT || wanted->kind == TYPE_TENSOR))
-        explain_literal(checker, error, *type->literal);
+    if (type->kind != TYPE_INT || !type->literal ||
+        (wanted->kind != TYPE_FLOAT && wanted->kind != TYPE_TENSOR))
+        return;
+    Text text = report_text(checker, *type->literal);
+    if (is_int_literal(text))
+        REPORT_NOTE(checker, error, *type->literal,
+                    "the int comes from here; if this is meant as a float, write `%.*s.0`",
+                    TEXT_ARG(text));
 }
 
 bool report_mixes_numbers(const Checker *checker) {

@@ -69,6 +69,9 @@ void warn_narrowed(Checker *checker, const WrittenSizes *sizes) {
         Type *value = polynomial_resolve(checker, size->variable);
         if (value->kind == TYPE_ERROR || (value->kind != TYPE_SIZE && !other))
             continue;
+        // In `fn (n: size, v: tensor<float>['n])`, the two were meant to be one.
+        if (value->kind != TYPE_SIZE && text_equal(size->name, other->name))
+            continue;
         const char *forced = value->kind == TYPE_SIZE
                                  ? report_size(checker, value)
                                  : arena_format(checker->arena, "'%.*s", TEXT_ARG(other->name));

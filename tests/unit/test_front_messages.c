@@ -116,6 +116,15 @@ static bool advises(const Diagnostic *error, const char *advice) {
     return false;
 }
 
+TEST(only_a_library_is_called_one) {
+    static const char *const sources[] = {"let a = 1 let b = 2 in b", "let a = 1\nlet b = 2\n"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        Compilation *compilation = check(sources[i]);
+        assert_int_equal(advises(compilation->diagnostics.items, "library"), i);
+        compiler_free(compilation);
+    }
+}
+
 // Each case is a source in three parts, and the text that a note offers for the middle one.
 TEST(advice_works_when_it_is_followed) {
     static const char *const cases[][4] = {
@@ -166,6 +175,7 @@ TEST(warnings_are_for_sizes_that_mislead) {
          "size-not-shared"},
         {"fn x: tensor<float>['n, 'd] -> x - broadcast(mean(x, 0), x, 0)", NULL},
         {"fn x: tensor<float>['n] -> fn n: size -> x", NULL},
+        {"fn (n: size, x: tensor<float>['n]) -> x + zeros([n])", NULL},
         {"fn x: tensor<float>['n] -> fn y: tensor<float>['n] -> x + y", NULL},
         {"fn x: tensor<float>['n] -> fn y: tensor<float>['m] -> x + y", NULL},
         {"(fn x: tensor<float>['n] -> sum(x)) [1.0]", NULL},
@@ -237,6 +247,7 @@ int main(void) {
         cmocka_unit_test(parameters_and_items_are_listed),
         cmocka_unit_test(types_go_on_below_a_half_written_line),
         cmocka_unit_test(one_cause_gets_one_error),
+        cmocka_unit_test(only_a_library_is_called_one),
         cmocka_unit_test(advice_works_when_it_is_followed),
         cmocka_unit_test(warnings_are_for_sizes_that_mislead),
         cmocka_unit_test(generic_functions_stay_within_the_budget),
