@@ -7,7 +7,10 @@
 // unfinished `let`s the next one follows.
 #include "compiler/syntax/parse.h"
 
+enum { COST_COLUMN = 16 }; // in steps of the context's budget
+
 static uint32_t column_of(const Parser *parser, Span span) {
+    context_spend(parser->context, COST_COLUMN);
     return source_locate(&parser->compilation->source, span).start.column;
 }
 
