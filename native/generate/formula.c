@@ -16,7 +16,7 @@
 #include "bytecode/scalar.h"
 #include "native/generate/exponential.h"
 
-enum { MAX_NAME = 48 };
+enum { MAX_NAME = 48, MAX_WHOLE_POWER = 16 };
 
 #define SPELL(expression) #expression
 #define SPELL_VALUE(macro) SPELL(macro)
@@ -120,6 +120,16 @@ static Term call_helper(Formula *f, size_t index, Term x, Term y) {
     return detour_end(w, detour, inner.r, evaluate(&inner, helpers[index].careful));
 }
 
+// By repeated squaring, which can be off in the last digit. The exponent is not 0.
+static Term whole_power(Writer *w, Term x, int exponent) {
+    if (exponent < 0)
+        return write_binary(w, LLVMFDiv, term_real(w, 1), whole_power(w, x, -exponent));
+    if (exponent == 1)
+        return x;
+    Term half = whole_power(w, x, exponent / 2), square = write_binary(w, LLVMFMul, half, half);
+    return exponent % 2 ? write_binary(w, LLVMFMul, square, x) : square;
+}
+
 // call: name "(" conditional ("," conditional)? ")"
 static Term call(Formula *f, const char *name) {
     Term x = conditional(f), y = accept(f, ",") ? conditional(f) : NULL;
@@ -137,8 +147,9 @@ static Term call(Formula *f, const char *name) {
     if (term_width(x) && strcmp(name, "tanh") == 0)
         return exponential_tanh(f->w, x);
     double exponent;
-    if (strcmp(name, "pow") == 0 && term_is_real(y, &exponent) && (exponent == 1 || exponent == 2))
-        return exponent == 1 ? x : write_binary(f->w, LLVMFMul, x, x);
+    if (strcmp(name, "pow") == 0 && term_is_real(y, &exponent) && exponent != 0 &&
+        exponent == floor(exponent) && fabs(exponent) <= MAX_WHOLE_POWER)
+        return whole_power(f->w, x, (int)exponent);
     NativeImport import;
     return import_named(name, &import) ? call_library(f->w, name, import, x, y) : unknown(f);
 }

@@ -16,7 +16,7 @@ void generate_node(Generator *g, Node *node) {
         generate_control(g, node);
     } else if (!generate_object(g, node) && !generate_scalar(g, node) &&
                !generate_subscript(g, node) && !generate_arrangement(g, node) &&
-               !generate_reduction(g, node)) {
+               !generate_reduction(g, node) && !generate_small_matrix(g, node)) {
         generate_kernel_call(g, node);
     }
 }

@@ -227,13 +227,14 @@ void bind_filled(Generator *g, const Node *node, const Item *room);
 void bind_tensor(Generator *g, Item *tensor);
 const Item *item_formula(Generator *g, Opcode op, const Item *x, const Item *y);
 
-// ---- tensor.c, subscript.c, reduce.c and reduce_small.c. Each returns false if the node is not
-// its own.
+// ---- tensor.c, subscript.c, reduce.c, reduce_small.c and matrix_small.c. Each returns false if
+// the node is not its own.
 
 bool generate_arrangement(Generator *g, Node *node);
 bool generate_subscript(Generator *g, Node *node);
 bool generate_reduction(Generator *g, Node *node);
 bool generate_small_reduction(Generator *g, const Node *node);
+bool generate_small_matrix(Generator *g, const Node *node);
 // A view with a new axis, along which it repeats.
 Item *view_spread(Generator *g, const Item *view, uint32_t axis, Term size);
 // The item at an index of the first axis, which may have no axes left.

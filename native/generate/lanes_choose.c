@@ -29,10 +29,11 @@ typedef struct {
     int64_t stacked_rows;
     bool is_costly; // the body divides, calls the math library or loops
     bool has_loop, has_chain, has_accumulator;
-    bool has_gather; // it reads elements that are not adjacent
+    bool has_gather; // it reads or adds into elements that are not adjacent
     // Whether an inner loop is long and could run in lanes by itself, and whether one could not.
     bool has_wide_loop, has_narrow_loop;
     bool has_gathering_loop; // one that could would gather
+    bool is_in_wide_loop;    // the inner loop at hand has been weighed with all that it holds
 } Trial;
 
 static bool is_inside(const Trial *t, const Node *node) {
@@ -81,6 +82,11 @@ static bool is_inner_stack(const Node *node) {
     return node->op == IR_RESULT && node->gather == GATHER_STACK;
 }
 
+static void note_subscripts(Trial *t, Nodes indices) {
+    t->has_gather |= spread_of(t, ir_last(indices)) == SPREAD_ANY ||
+                     widest_spread(t, ir_range(indices, 0, indices.count - 1)) != SPREAD_SAME;
+}
+
 static bool try_instruction(Trial *t, const Node *node) {
     Fact *fact = fact_of(node);
     Spread spread = widest_spread(t, node->operands);
@@ -93,12 +99,12 @@ static bool try_instruction(Trial *t, const Node *node) {
     case OP_INDEX: {
         const Node *tensor = ir_operand(node, 0);
         Nodes indices = ir_range(node->operands, 1, node->operands.count);
-        t->has_gather |= spread_of(t, ir_last(indices)) == SPREAD_ANY ||
-                         widest_spread(t, ir_range(indices, 0, indices.count - 1)) != SPREAD_SAME;
+        note_subscripts(t, indices);
         return !is_inside(t, tensor) ||
                (is_inner_stack(tensor) && widest_spread(t, indices) == SPREAD_SAME);
     }
     case OP_INDEX_ADD:
+        note_subscripts(t, ir_range(node->operands, 2, node->operands.count));
         return widest_spread(t, ir_range(node->operands, 2, node->operands.count)) != SPREAD_ANY &&
                set_version(t, find_version(t, ir_operand(node, 0)), node);
     case OP_IADD:
@@ -170,20 +176,29 @@ static bool try_region(Trial *t, const Node *node) {
 
 static bool try_loop(Trial *t, const Node *loop);
 
-static void weigh_inner_loop(Trial *t, const Node *loop) {
+// Inner loops are the better choice, unless one must keep its order or would read memory worse.
+static bool prefers_inner_loops(const Trial *t) {
+    return t->has_wide_loop && !t->has_narrow_loop && (!t->has_gathering_loop || t->has_gather);
+}
+
+// Returns whether the loop would run in lanes without this one, or all the loops in it would.
+static bool weigh_inner_loop(Trial *t, const Node *loop) {
     const Node *turns = ir_operand(loop, 0);
     Trial inner = {.loop = loop, .lanes = t->lanes};
-    bool is_wide = (turns->op != OP_PUSH_INT || turns->integer >= t->lanes) &&
-                   try_loop(&inner, loop) && !inner.has_chain;
+    bool fits = try_loop(&inner, loop), goes_deeper = fits && prefers_inner_loops(&inner);
+    bool is_long = turns->op != OP_PUSH_INT || turns->integer >= t->lanes;
+    bool is_wide = goes_deeper || (fits && is_long && !inner.has_chain);
     *(is_wide ? &t->has_wide_loop : &t->has_narrow_loop) = true;
-    t->has_gathering_loop |= is_wide && inner.has_gather;
+    t->has_gathering_loop |= is_wide && (goes_deeper ? inner.has_gathering_loop : inner.has_gather);
+    return is_wide;
 }
 
 static bool try_inner_loop(Trial *t, const Node *loop) {
     const Region *region = loop->region;
     if (spread_of(t, ir_operand(loop, 0)) != SPREAD_SAME)
         return false;
-    weigh_inner_loop(t, loop);
+    bool was_in_wide_loop = t->is_in_wide_loop;
+    t->is_in_wide_loop = was_in_wide_loop || weigh_inner_loop(t, loop);
     t->has_loop = t->is_costly = true;
     Versions at_entry = t->versions;
     fact_of(region->parameters.items[0])->spread = SPREAD_SAME;
@@ -209,6 +224,7 @@ static bool try_inner_loop(Trial *t, const Node *loop) {
     Versions at_turn = t->versions;
     if (!try_block(t, region->body, &at_turn))
         return false;
+    t->is_in_wide_loop = was_in_wide_loop;
     t->versions = at_entry;
     adopt_results(t, region->results);
     return true;
@@ -271,10 +287,7 @@ static bool try_loop(Trial *t, const Node *loop) {
         }
     }
     Versions at_turn = t->versions;
-    // An inner loop is the better choice, unless one must keep its order or would read memory
-    // worse.
-    return try_block(t, region->body, &at_turn) &&
-           (!t->has_wide_loop || t->has_narrow_loop || (t->has_gathering_loop && !t->has_gather));
+    return try_block(t, region->body, &at_turn);
 }
 
 unsigned lanes_choose_width(const Node *loop, unsigned lanes) {
@@ -282,7 +295,7 @@ unsigned lanes_choose_width(const Node *loop, unsigned lanes) {
     int64_t known = turns->op == OP_PUSH_INT ? turns->integer : -1;
     Trial t = {.loop = loop, .lanes = lanes};
     // A chain of cheap steps waits for its additions, however its terms are computed.
-    if (known == 0 || known == 1 || !try_loop(&t, loop) ||
+    if (known == 0 || known == 1 || !try_loop(&t, loop) || prefers_inner_loops(&t) ||
         (!t.is_costly && (t.has_chain || (known > 0 && known < MIN_TURNS))))
         return 0;
     // Several registers' worth of lanes let the processor overlap steps that wait for each other.

@@ -81,6 +81,17 @@ static void widen_operands(Writer *w, Term user) {
     }
 }
 
+// A mask of such a width would also be turned into an int bit by bit.
+static void widen_mask(Writer *w, Term cast) {
+    Term mask = LLVMIsABitCastInst(cast) ? LLVMGetOperand(cast, 0) : NULL;
+    if (!mask || !is_odd(mask) || LLVMGetElementType(LLVMTypeOf(mask)) != w->truth)
+        return;
+    unsigned width = wide_width(term_width(mask));
+    Term bits = LLVMBuildBitCast(w->builder, resized(w, mask, width, cast),
+                                 LLVMIntTypeInContext(w->context, width), "");
+    LLVMReplaceAllUsesWith(cast, LLVMBuildTrunc(w->builder, bits, LLVMTypeOf(cast), ""));
+}
+
 static void widen_function(Writer *w, Term function) {
     for (Label block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
@@ -92,8 +103,10 @@ static void widen_function(Writer *w, Term function) {
     for (Label block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
         for (Term user = after_joins(LLVMGetFirstInstruction(block)); user;
-             user = LLVMGetNextInstruction(user))
+             user = LLVMGetNextInstruction(user)) {
             widen_operands(w, user);
+            widen_mask(w, user);
+        }
 }
 
 void widen_module(LLVMModuleRef module) {

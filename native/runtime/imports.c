@@ -64,8 +64,10 @@ MAY_LEAVE void native_show(Machine *m, uint64_t head, int64_t bits, const char *
 
 MAY_LEAVE Tensor *native_new_tensor(Machine *m, int64_t rank, const int64_t *sizes) {
     Shape shape = {.rank = (uint32_t)rank};
-    for (int64_t axis = 0; axis < rank; axis++)
+    for (int64_t axis = 0; axis < rank; axis++) {
         shape.dims[axis] = sizes[axis];
+        KEEP_SCALAR; // see tensor_set_shape
+    }
     return required(m, tensor_new(m, &shape));
 }
 
@@ -111,6 +113,15 @@ static void native_compute_rarely(int64_t op, double *xs, const double *ys, int6
 static void native_find_faults(int64_t op, double *xs, const double *ys, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         xs[i] = scalar_fault((Opcode)op, xs[i], ys[i]) != FAULT_NONE;
+}
+
+// SOLVE, LOGDET or CHOLESKY of the matrix a. For the first, `out` starts as the right-hand side.
+// Returns 0 if that fails.
+static int64_t native_factor(int64_t op, double *out, const double *a, size_t order, size_t columns,
+                             double *scratch) {
+    return op == OP_SOLVE    ? kernel_solve(out, a, out, order, columns, scratch)
+           : op == OP_LOGDET ? kernel_logdet(out, a, order, scratch)
+                             : kernel_cholesky(out, a, order);
 }
 
 // The C library's functions are declared under names of our own, since only their addresses matter.
