@@ -55,7 +55,8 @@ static bool flatten(Deriver *d, Function *function, const Text *ranks, Origin in
     Rewriter *r = d->r;
     Form form;
     Nodes parameters = open_form(d, &form, d->points);
-    r->jobs = (r->jobs & REWRITE_AVOID_TAPE) | REWRITE_INLINE_ALL | REWRITE_DERIVE;
+    r->jobs =
+        (r->jobs & (REWRITE_AVOID_TAPE | REWRITE_ANY_ERROR)) | REWRITE_INLINE_ALL | REWRITE_DERIVE;
     r->copies_recursion_below = d->is_forward ? form.scope.scope.start.id : 0;
     r->ambient = inside;
     function->is_open = true;
@@ -152,7 +153,7 @@ static Node *derive(Rewriter *r, Deriver d, const Node *call, const Node *callee
         return NULL;
     d.algebra = deriver_algebra;
     d.may_journal = true;
-    d.may_move_checks = r->jobs & REWRITE_AVOID_TAPE;
+    d.may_move_checks = r->jobs & REWRITE_ANY_ERROR;
     d.r = r;
     d.b = r->b;
     d.is_replay = r->b->origin.is_replay;

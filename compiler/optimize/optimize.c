@@ -56,7 +56,7 @@ Function *optimize_program(Context *context, Builder *builder, Function *entry,
                            OptimizeTarget target) {
     Optimizer o = {context, builder, entry};
     bool is_native = target == OPTIMIZE_FOR_NATIVE;
-    unsigned jobs = is_native ? REWRITE_INLINE_ALL : 0;
+    unsigned jobs = is_native ? REWRITE_INLINE_ALL | REWRITE_ANY_ERROR : 0;
     bool has_joined = run_stage(&o, jobs, !entry->differentiates);
     unsigned deriving =
         jobs | REWRITE_DERIVE | (is_native && !o.best->attempts ? REWRITE_AVOID_TAPE : 0);

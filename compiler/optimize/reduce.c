@@ -6,17 +6,22 @@
 // If the rows are tensors, each is first reduced inside the loop. Where a row is an inner loop's
 // stack, that reduction is joined in its turn, so a `build` of any rank stores nothing.
 //
+// Arithmetic between the two, as in `sum(2.0 * build(…))`, first moves into the loop.
+//
 // The reduction's own node stays as `%9 + -0.0`, which the next rewrite removes.
 #include <math.h>
 
+#include "bytecode/scalar.h"
 #include "compiler/optimize/optimize.h"
+
+enum { MAX_MOVED_STEPS = 8 };
 
 // A stack that is to be reduced has the reduction as its `image`.
 typedef struct {
     Builder *b;
-    bool joins_extremes;
+    bool joins_extremes, moves_steps;
     uint32_t found, extremes; // reductions that can be joined, and those of them that are extremes
-    bool uses_tape;
+    bool uses_tape, has_moved;
 } Joiner;
 
 static bool is_extreme(const Node *reduction) {
@@ -55,6 +60,81 @@ static Node *reduced_stack(const Joiner *j, const Node *node) {
     return is_lone_stack(stack) && (!is_extreme(node) || has_extreme(stack)) ? stack : NULL;
 }
 
+// ---- Arithmetic on a stack
+
+static Node *tensor_operand(const Node *step) {
+    return ir_operand(step, 0)->rank ? ir_operand(step, 0) : ir_last(step->operands);
+}
+
+// Whether the node is plain arithmetic that cannot fail, and is the only user of its one tensor.
+// The math library is several times quicker on a whole tensor.
+static bool is_lone_step(const Node *node) {
+    if (node->op >= OPCODE_COUNT || !scalar_is_elementwise(node->op) || !node->rank ||
+        scalar_cost(node->op) != COST_CHEAP ||
+        (opcode_table[node->op].traits & OPCODE_FAILS && !node->is_safe))
+        return false;
+    uint32_t uses = 0, tensors = 0;
+    IR_EACH (operand, node->operands) {
+        uses += *operand == tensor_operand(node);
+        tensors += (*operand)->rank > 0;
+    }
+    return uses == tensors && uses == tensor_operand(node)->uses;
+}
+
+// Whether a loop makes the tensor, and can see the step's floats.
+static bool can_take_step(const Node *tensor, const Node *step) {
+    if (tensor->op != IR_RESULT || tensor->gather != GATHER_STACK ||
+        start_of(tensor)->op != OP_FILL)
+        return false;
+    IR_EACH (operand, step->operands)
+        if (!(*operand)->rank && !ir_is_constant(*operand) &&
+            (*operand)->id >= tensor->region->first_id)
+            return false;
+    return true;
+}
+
+// Applies the step to each row of the stack, or further in if an inner loop makes the rows.
+static void take_step(Builder *b, Node *stack, const Node *step) {
+    Region *region = stack->region;
+    Node *row = row_of(stack), *last = ir_last(region->body);
+    if (row->uses == 1 && can_take_step(row, step) && ir_holds(region->body, row->region->node)) {
+        take_step(b, row, step);
+        return;
+    }
+    Node *copy = builder_node(b, step->op, builder_nodes(b, step->operands.count), step->span);
+    for (uint32_t i = 0; i < copy->operands.count; i++)
+        copy->operands.items[i] = ir_operand(step, i)->rank ? row : ir_operand(step, i);
+    copy->kind = row->kind;
+    copy->rank = row->rank;
+    copy->sizes = row->rank ? row->sizes : NULL;
+    copy->calls = step->calls;
+    copy->is_safe = step->is_safe;
+    copy->uses = 1;
+    row->uses += !ir_is_constant(row);
+    last->operands.items[ir_position(stack)] = copy;
+    region->body = builder_join(b, ir_range(region->body, 0, region->body.count - 1),
+                                BUILDER_NODES(b, copy, last));
+}
+
+// Moves what it can of the steps that lead to an operand, which is the only use of its value. A
+// step that has moved is left as dead code.
+static void move_steps(Joiner *j, Node **operand, uint32_t most) {
+    Node *step = *operand;
+    if (!most || !is_lone_step(step) || j->b->arena->exhausted)
+        return;
+    Node *old = tensor_operand(step), *tensor = old;
+    move_steps(j, &tensor, most - 1);
+    IR_EACH (own, step->operands)
+        *own = *own == old ? tensor : *own;
+    if (can_take_step(tensor, step)) {
+        take_step(j->b, tensor, step);
+        *operand = tensor;
+        j->has_moved = true;
+    }
+}
+
+// ---- Reductions
+
 static void find_in_block(Joiner *j, Nodes block) {
     IR_EACH (place, block) {
         Node *node = *place;
@@ -64,6 +144,9 @@ static void find_in_block(Joiner *j, Nodes block) {
         if (node->op == IR_LOOP)
             node->mark = false;
         j->uses_tape |= node->op == OP_GRAD || node->op == IR_JVP;
+        bool reduces = node->op == OP_SUM || node->op == OP_MEAN || is_extreme(node);
+        if (j->moves_steps && reduces && ir_operand(node, 0)->uses == 1)
+            move_steps(j, &node->operands.items[0], MAX_MOVED_STEPS);
         if (ir_has_block(node)) {
             find_in_block(j, *ir_block(node));
         } else if (reduced_stack(j, node)) {
@@ -196,15 +279,19 @@ static void join_in_block(const Joiner *j, Nodes *block, Function *function) {
 
 // On the tape, a running extreme would share a gradient among ties differently from a whole one.
 bool optimize_join_reductions(Builder *builder, Function *function, bool may_be_taped) {
-    Joiner j = {builder, .joins_extremes = !may_be_taped};
+    Joiner j = {builder, .joins_extremes = !may_be_taped, .moves_steps = true};
+    builder->origin = (Origin){0};
     find_in_block(&j, function->region.body);
-    if (j.uses_tape && j.extremes) {
-        j = (Joiner){builder, .joins_extremes = false};
+    if (j.has_moved && !builder->arena->exhausted)
+        optimize_drop_dead(builder->arena, function, false);
+    if (builder->arena->exhausted)
+        return false;
+    if (j.has_moved || (j.uses_tape && j.extremes)) {
+        j = (Joiner){builder, .joins_extremes = !may_be_taped && !j.uses_tape};
         find_in_block(&j, function->region.body);
     }
     if (!j.found)
         return false;
-    builder->origin = (Origin){0};
     builder->first_id = builder->node_count;
     join_in_block(&j, &function->region.body, &(Function){0});
     return true;

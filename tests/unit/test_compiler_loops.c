@@ -19,6 +19,8 @@ TEST(a_reduced_build_stores_nothing) {
     assert_ir_has(0, "fill", MATRIX "sum(build([20, 20], fn (i, j) -> m[i, (i * j) % 50]))");
     assert_ir_has(0, "fill", VECTOR "max(map(fn x -> if x > 0.0 then x else -x, v))");
     assert_ir_has(0, "[1000000]", "sum(build([1000000], fn i -> sin(float(i))))");
+    assert_ir_has(0, "[20, 20]",
+                  MATRIX "mean(pow(2.0 * build([20, 20], fn (i, j) -> m[i, j]), 2.0))");
 }
 
 TEST(plain_arithmetic_needs_no_loop) {
