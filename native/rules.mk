@@ -25,9 +25,13 @@ $(BUILD)/obj/native/runtime/stamp.o: $(NATIVE_ID_SOURCES)
 $(BUILD)/obj/native/runtime/stamp.o: private OBJECT_CFLAGS = \
     -DNATIVE_BUILD_ID=0x$(shell cat $(NATIVE_ID_SOURCES) | sha256sum | cut -c1-16)
 
-# At a fixed address, LLVM's many tables of pointers need no relocating when the program starts.
+# The compiler calls nothing that needs these libraries. But ASan keeps the linker from seeing that.
+ifneq ($(SANITIZE),1)
 $(BUILD)/bagl-native: private LIBS_api =
 $(BUILD)/bagl-native: private LIBS_vm =
+endif
+
+# At a fixed address, LLVM's many tables of pointers need no relocating when the program starts.
 $(BUILD)/bagl-native: $(BUILD)/obj/native/main.o $$(call archives,native api worker)
 	$(call link,-no-pie)
 
