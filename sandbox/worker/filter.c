@@ -63,6 +63,7 @@ static const Rule rules[] = {
     ALLOW(clock_gettime),
     ALLOW(getpid),
     ALLOW(gettid),
+    REFUSE(getrandom), // malloc_trim wakes the C library's own malloc, which asks for a key
 #endif
 };
 
