@@ -80,6 +80,7 @@ static void conclude(Job *job, const TimedRun *run) {
     reply.run_ns = run->run_ns;
     reply.cpu_ns = run->cpu_ns;
     reply.is_native = run->is_native;
+    job->response.usage.compile_ns += run->compile_ns;
     job_conclude(job, &reply);
 }
 

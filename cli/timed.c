@@ -143,13 +143,7 @@ static bool await_child(TimedRun *run, const Options *options, pid_t child, FILE
     return false;
 }
 
-bool timed_run(TimedRun *run, const Options *options, CodeSource *source, Text bytecode,
-               Text arguments) {
-    *run = (TimedRun){0};
-    // The wait for machine code counts as compiling, so it comes before the timers.
-    Work work = {
-        bytecode, arguments, options->tier == TIER_NATIVE ? code_for(source, arguments) : NULL,
-        order_tier(options->tier, options->optimize) == TIER_AUTO && source->type ? source : NULL};
+static bool run_under_limits(TimedRun *run, const Options *options, Work work) {
     if (!options->time_ms && !options->cpu_ms)
         return run_here(run, options, work);
     signals_handle(SIGCHLD, SIG_DFL); // if it were ignored, the child's status would be lost
@@ -164,4 +158,18 @@ bool timed_run(TimedRun *run, const Options *options, CodeSource *source, Text b
     if (child == 0)
         be_the_child(fdopen(ends[1], "wb"), options, work);
     return await_child(run, options, child, fdopen(ends[0], "rb"));
+}
+
+// The wait for machine code counts as compiling, so it comes before the timers.
+bool timed_run(TimedRun *run, const Options *options, CodeSource *source, Text bytecode,
+               Text arguments) {
+    *run = (TimedRun){0};
+    int64_t began = clock_now();
+    Work work = {
+        bytecode, arguments, options->tier == TIER_NATIVE ? code_for(source, arguments) : NULL,
+        order_tier(options->tier, options->optimize) == TIER_AUTO && source->type ? source : NULL};
+    int64_t waited = clock_now() - began;
+    bool has_run = run_under_limits(run, options, work);
+    run->compile_ns = waited;
+    return has_run;
 }

@@ -9,6 +9,7 @@
 typedef struct {
     VmResult result; // VM_INTERRUPTED stands for either limit on time
     int64_t run_ns, cpu_ns;
+    int64_t compile_ns; // spent waiting for machine code
     bool is_native;
 } TimedRun;
 

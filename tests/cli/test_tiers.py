@@ -82,6 +82,15 @@ class Tiers(BaglcCase):
                               env=self.environment, capture_output=True, text=True, timeout=120)
         self.assertRegex(done.stdout, r"^There is no machine code: bagl-native is missing.*\n42\n$")
 
+    def test_the_wait_for_the_compiler_counts_as_compiling(self):
+        alone = shutil.copy(BAGLC, self.folder)
+        slow = self.folder / "bagl-native"
+        slow.write_text("#!/bin/sh\nsleep 0.1\n")
+        slow.chmod(0o700)
+        done = subprocess.run([alone, "-e", "6 * 7", "--tier", "native", "--json"],
+                              env=self.environment, capture_output=True, text=True, timeout=120)
+        self.assertGreaterEqual(json.loads(done.stdout)["usage"]["compile_ms"], 100)
+
     def test_the_dump_is_assembly(self):
         done = self.baglc("--check", "--dump-native", "square.bagl", env=self.environment)
         self.assertIn("bagl_entry:", done.stdout)
