@@ -111,6 +111,26 @@ TEST(inlining_that_would_explode_stops) {
 }
 
 // At each limit it compiles a right program or says `too-complex`, and more memory never hurts.
+static void assert_compiles_at_any_limit(Text source, const char *value) {
+    int refused = 0, compiled = 0;
+    for (size_t limit = 1 << 10; limit < 2 << 20; limit += limit / 64) {
+        CompilerOptions options = {.optimize = true, .verify_ir = true, .memory_limit = limit};
+        Compilation *compilation = compiler_compile(source, &options);
+        uint32_t errors = compilation->diagnostics.count;
+        if (errors) {
+            assert_string_equal(compilation->diagnostics.items[errors - 1].code, "too-complex");
+            assert_int_equal(compiled, 0);
+        } else {
+            Outcome outcome = outcome_of_bytecode(buffer_text(&compilation->bytecode), (Text){0});
+            assert_string_equal(buffer_text(&outcome.text).data, value);
+            outcome_free(&outcome);
+        }
+        ++*(errors ? &refused : &compiled);
+        compiler_free(compilation);
+    }
+    assert_true(refused > 0 && compiled > 0);
+}
+
 TEST(memory_may_run_out_anywhere) {
     Buffer source = {0};
     buffer_add_string(&source, "let w = ([1.0, 2.0], 0.5) in\n");
@@ -121,24 +141,18 @@ TEST(memory_may_run_out_anywhere) {
                           "let (w, _) = scan(2, w, fn (i, (v, b)) ->\n"
                           "  let (dv, db) = grad f (v, b) in ((dv - v, b * db / 2.0), v)) in\n");
     buffer_add_string(&source, "w");
-    int refused = 0, compiled = 0;
-    for (size_t limit = 1 << 10; limit < 2 << 20; limit += limit / 64) {
-        CompilerOptions options = {.optimize = true, .verify_ir = true, .memory_limit = limit};
-        Compilation *compilation = compiler_compile(buffer_text(&source), &options);
-        uint32_t errors = compilation->diagnostics.count;
-        if (errors) {
-            assert_string_equal(compilation->diagnostics.items[errors - 1].code, "too-complex");
-            assert_int_equal(compiled, 0);
-        } else {
-            Outcome outcome = outcome_of_bytecode(buffer_text(&compilation->bytecode), (Text){0});
-            assert_string_equal(buffer_text(&outcome.text).data, "([1.0, 2.0], 0.5)");
-            outcome_free(&outcome);
-        }
-        ++*(errors ? &refused : &compiled);
-        compiler_free(compilation);
-    }
-    assert_true(refused > 0 && compiled > 0);
+    assert_compiles_at_any_limit(buffer_text(&source), "([1.0, 2.0], 0.5)");
     buffer_free(&source);
+}
+
+TEST(memory_may_run_out_in_the_derivative_of_a_table) {
+    const char *source =
+        "let f = fn x -> let t = fold(3, x * ones([9, 9]), fn (i, t) ->\n"
+        "  letrec go = fn (j, t) -> if j == 2 then update(update(t, i, t[8]), 8, t[i])\n"
+        "    else go(j + 1, if t[j, i] > 0.0 then update(t, (i, j), t[8, 8]) else t) in\n"
+        "  go(0, t)) in sum(2.0 * build([9], fn i -> min(build([9], fn j -> t[i, j] + float(j))))) in\n"
+        "(grad f 1.0, grad (grad f) 1.0)";
+    assert_compiles_at_any_limit(text_of(source), "(18.0, 0.0)");
 }
 
 int main(void) {
@@ -157,6 +171,7 @@ int main(void) {
         cmocka_unit_test(many_branches_under_grad_are_compiled),
         cmocka_unit_test(inlining_that_would_explode_stops),
         cmocka_unit_test(memory_may_run_out_anywhere),
+        cmocka_unit_test(memory_may_run_out_in_the_derivative_of_a_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
