@@ -275,7 +275,7 @@ static bool take_over_checks(const Reversal *w) {
     IR_EACH (carried, ir_carried(w->node->region))
         if ((*carried)->kind != KIND_FLOAT || (*carried)->uses > 1)
             return false;
-    if (!w->d->may_move_checks || w->mask || w->is_value_needed || !first->has_effects)
+    if (!w->d->may_move_checks || w->mask || w->is_value_needed || !first || !first->has_effects)
         return false;
     return first->is_checked_later = true;
 }

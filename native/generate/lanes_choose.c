@@ -82,9 +82,11 @@ static bool is_inner_stack(const Node *node) {
     return node->op == IR_RESULT && node->gather == GATHER_STACK;
 }
 
-static void note_subscripts(Trial *t, Nodes indices) {
-    t->has_gather |= spread_of(t, ir_last(indices)) == SPREAD_ANY ||
-                     widest_spread(t, ir_range(indices, 0, indices.count - 1)) != SPREAD_SAME;
+// The subscripts start at operand `first`.
+static void note_subscripts(Trial *t, const Node *node, uint32_t first) {
+    for (uint32_t i = first; i < node->operands.count; i++)
+        t->has_gather |= spread_of(t, ir_operand(node, i)) >
+                         (i + 1 < node->operands.count ? SPREAD_SAME : SPREAD_STEPS);
 }
 
 static bool try_instruction(Trial *t, const Node *node) {
@@ -99,12 +101,12 @@ static bool try_instruction(Trial *t, const Node *node) {
     case OP_INDEX: {
         const Node *tensor = ir_operand(node, 0);
         Nodes indices = ir_range(node->operands, 1, node->operands.count);
-        note_subscripts(t, indices);
+        note_subscripts(t, node, 1);
         return !is_inside(t, tensor) ||
                (is_inner_stack(tensor) && widest_spread(t, indices) == SPREAD_SAME);
     }
     case OP_INDEX_ADD:
-        note_subscripts(t, ir_range(node->operands, 2, node->operands.count));
+        note_subscripts(t, node, 2);
         return widest_spread(t, ir_range(node->operands, 2, node->operands.count)) != SPREAD_ANY &&
                set_version(t, find_version(t, ir_operand(node, 0)), node);
     case OP_IADD:
