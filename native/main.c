@@ -53,8 +53,5 @@ int main(void) {
         fputs("bagl-native: this LLVM cannot make code for this processor\n", stderr);
         return EXIT_FAILURE;
     }
-    int status = fork_server_run(serve_one_order);
-    if (status != EXIT_SUCCESS)
-        fputs("bagl-native: this program is started by bagld and baglc, not by hand\n", stderr);
-    return status;
+    return fork_server_run(serve_one_order);
 }

@@ -1,5 +1,6 @@
 #include "sandbox/worker/fork_server.h"
 
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -231,7 +233,17 @@ static void end_workers(ForkServer *server) {
         continue;
 }
 
+// Any other failure is for the parent to report, and it may have ended before it sent a word.
+static bool is_started_by_hand(void) {
+    struct stat control;
+    return fstat(PROTOCOL_FD, &control) != 0 || !S_ISSOCK(control.st_mode);
+}
+
 int fork_server_run(WorkerMain *worker_main) {
+    if (is_started_by_hand()) {
+        warnx("this program is started by bagld or baglc, not by hand");
+        return EXIT_FAILURE;
+    }
     ForkServer server = {.worker_main = worker_main, .self = getpid()};
     int error = set_up(&server);
     notify(error ? PROTOCOL_NO_SANDBOX : PROTOCOL_READY, error);

@@ -115,8 +115,5 @@ int main(void) {
     timer_prepare();
     native_stamp(); // which is slow to work out, so workers inherit it
     fork_server_accept_code(load_code);
-    int status = fork_server_run(serve_one_request);
-    if (status != EXIT_SUCCESS)
-        fputs("bagl-worker: this program is started by bagld, not by hand\n", stderr);
-    return status;
+    return fork_server_run(serve_one_request);
 }

@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 
 from harness import BAGLC, ENDLESS, BaglcCase
@@ -90,6 +91,17 @@ class Tiers(BaglcCase):
         done = subprocess.run([alone, "-e", "6 * 7", "--tier", "native", "--json"],
                               env=self.environment, capture_output=True, text=True, timeout=120)
         self.assertGreaterEqual(json.loads(done.stdout)["usage"]["compile_ms"], 100)
+
+    def test_the_compiler_is_silent_if_its_parent_has_already_ended(self):
+        compiler = BAGLC.with_name("bagl-native")
+        ours, theirs = socket.socketpair()
+        ours.close()
+        with theirs:
+            done = subprocess.run(["sh", "-c", '"$0" 3<&0', compiler], stdin=theirs,
+                                  capture_output=True, text=True, timeout=120)
+        self.assertEqual(done.stderr, "")
+        done = subprocess.run([compiler], capture_output=True, text=True, timeout=120)
+        self.assertIn("not by hand", done.stderr)
 
     def test_the_dump_is_assembly(self):
         done = self.baglc("--check", "--dump-native", "square.bagl", env=self.environment)
