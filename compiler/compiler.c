@@ -32,17 +32,7 @@ static void drop_dead(Context *context, Function *entry) {
 static void emit(Context *context, Compilation *compilation, Builder *builder, Function *entry) {
     const CompilerOptions *options = context->options;
     dump_ir(context, compilation, entry);
-    if ((entry->has_loop || entry->differentiates || entry->attempts) &&
-        !context_exhausted(context)) {
-        emit_expand(builder, entry);
-        context_verify(context, entry, "expanding");
-        drop_dead(context, entry);
-    }
-    if (options->optimize && !context_exhausted(context)) {
-        emit_fuse(builder, context->diagnostics->source, entry);
-        emit_share_slices(entry);
-    }
-    context_verify(context, entry, "fusing");
+    emit_adapt(context, builder, entry);
     // The names and the bytecode share their room.
     if (compilation->arena.used < compilation->bytecode.limit)
         compilation->bytecode.limit -= compilation->arena.used;
@@ -62,9 +52,13 @@ typedef struct {
 } Specialization;
 
 static void hand_over(Context *context, Compilation *compilation, const Specialization *job,
-                      Function *entry) {
+                      Builder *builder, Function *entry) {
     drop_dead(context, entry);
     dump_ir(context, compilation, entry);
+    if (entry->differentiates && !context_exhausted(context)) {
+        emit_delegate(context, builder, entry);
+        drop_dead(context, entry);
+    }
     emit_find_captures(context, entry);
     if (!context_exhausted(context) && !compilation->diagnostics.count)
         job->use(job->user, entry, &compilation->source);
@@ -115,7 +109,7 @@ static void generate(Context *context, Compilation *compilation, const SyntaxTre
     if (!context_exhausted(context))
         entry = optimize(context, &builder, applied, arenas, OPTIMIZE_FOR_NATIVE);
     context->arena->exhausted |= entry == applied;
-    hand_over(context, compilation, job, entry);
+    hand_over(context, compilation, job, &builder, entry);
 }
 
 static void report_too_complex(Context *context, Compilation *compilation) {

@@ -2,7 +2,8 @@
 //
 // The IR is that of the program applied to its arguments, so every size that follows from their
 // shapes is a constant. It is optimised and differentiated. Nothing in it is particular to the
-// interpreter: there is no FUSED, VIEW, ATTEMPT or MUTE, and counted loops are still IR_LOOP.
+// interpreter: there is no FUSED, VIEW, ATTEMPT or MUTE, and counted loops are still IR_LOOP. A
+// derivative that needs the tape is a CALL of an IR_BYTECODE, or failing that a GRAD or an IR_JVP.
 #pragma once
 
 #include "compiler/compiler.h"

@@ -23,7 +23,7 @@ static void define(Finder *f, Nodes nodes) {
 
 static void use(Finder *f, Node *node) {
     f->size.steps++;
-    if (code_is_static(node))
+    if (ir_is_static(node))
         return;
     if (node->owner == f->function)
         node->uses++;

@@ -59,11 +59,6 @@ typedef struct {
 // Returns a guess at what the largest function will need.
 CodeSize code_find_captures(Context *context, Node *entry);
 
-// A function that captures nothing is named wherever it is needed, and is never stored.
-static inline bool code_is_static(const Node *node) {
-    return ir_is_constant(node) || (node->op == IR_LAMBDA && node->operands.count == 0);
-}
-
 // select.c: replaces the code with this IR_LAMBDA's, and queues the functions that it names.
 void code_select(Code *code, const Node *lambda);
 

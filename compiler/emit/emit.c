@@ -1,5 +1,22 @@
-// Writes the file, in the layout that docs/bytecode.md gives.
+// The emitter's steps in order, and the file, in the layout that docs/bytecode.md gives.
 #include "compiler/emit/code.h"
+#include "compiler/optimize/optimize.h"
+
+void emit_adapt(Context *context, Builder *builder, Function *entry) {
+    bool optimizes = context->options->optimize;
+    if ((entry->has_loop || entry->differentiates || entry->attempts) &&
+        !context_exhausted(context)) {
+        emit_expand(builder, entry);
+        context_verify(context, entry, "expanding");
+        if (!context_exhausted(context))
+            optimize_drop_dead(context->arena, entry, !optimizes);
+    }
+    if (optimizes && !context_exhausted(context)) {
+        emit_fuse(builder, context->diagnostics->source, entry);
+        emit_share_slices(entry);
+    }
+    context_verify(context, entry, "fusing");
+}
 
 // Drops each OP_KEEP, and turns labels into instruction numbers.
 static void resolve_jumps(Code *code) {

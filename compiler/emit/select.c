@@ -94,7 +94,7 @@ static void declare(Selector *s, Node *node, const Region *region) {
 
 // NULL unless the node has one.
 static Variable *variable_of(const Selector *s, const Node *node) {
-    bool has_one = node->mark < CAPTURED && !code_is_static(node) && node != s->function->self;
+    bool has_one = node->mark < CAPTURED && !ir_is_static(node) && node != s->function->self;
     return has_one ? &s->code->variables.items[node->mark] : NULL;
 }
 
@@ -178,7 +178,7 @@ static void push_call(Selector *s, const Node *call, uint32_t below) {
     Instruction instruction = {.op = OP_CALL, .number = (int32_t)arguments.count};
     if (callee == s->function->self) {
         instruction.op = OP_CALL_SELF;
-    } else if (callee->op == IR_LAMBDA && code_is_static(callee)) {
+    } else if (callee->op == IR_LAMBDA && ir_is_static(callee)) {
         instruction.op = OP_CALL_FUNCTION;
         instruction.function = index_of(s, callee);
     }
@@ -242,7 +242,7 @@ static void compute(Selector *s, const Node *node, uint32_t below) {
 }
 
 static void push(Selector *s, Node *node, uint32_t below) {
-    if (code_is_static(node) || node->mark == ON_STACK) {
+    if (ir_is_static(node) || node->mark == ON_STACK) {
         compute(s, node, below);
     } else if (node == s->function->self) {
         add_numbered(s, OP_LOAD_SELF, 0);
@@ -270,7 +270,7 @@ static void select_value(Selector *s, Node *node) {
 static uint32_t keep_on_stack(Nodes block, uint32_t end, const Node *user, uint32_t height) {
     arena_read_ahead(user, ARENA_BACKWARD);
     for (uint32_t i = user->operands.count; i-- > 0 && height < MAX_TREE_HEIGHT;) {
-        while (end > 0 && code_is_static(block.items[end - 1]))
+        while (end > 0 && ir_is_static(block.items[end - 1]))
             end--;
         Node *operand = ir_operand(user, i);
         if (end > 0 && block.items[end - 1] == operand && operand->uses == 1) {
@@ -433,7 +433,7 @@ static void select_block(Selector *s, Nodes block, const Target *target) {
             bool is_last = passes_on(block.items[i + 1], node->region->results);
             select_region(s, node, is_last ? target->exit : NULL);
             i += is_last;
-        } else if (node->mark != ON_STACK && !code_is_static(node)) {
+        } else if (node->mark != ON_STACK && !ir_is_static(node)) {
             select_value(s, node);
         }
     }

@@ -53,6 +53,9 @@ enum {
     // Its first operand, but its gradient goes to the second, which has the same value. It too
     // lasts only while one derivative is made: see compiler/derive/journal.c.
     IR_RECALL,
+    // What a CALL in native code has the VM run. It stands in no block, and its payload is a .baglc
+    // file: see compiler/emit/delegate.c.
+    IR_BYTECODE,
 };
 
 enum {
@@ -194,6 +197,13 @@ static inline Nodes ir_range(Nodes nodes, uint32_t start, uint32_t end) {
 static inline bool ir_is_constant(const Node *node) {
     return node->op == OP_PUSH_INT || node->op == OP_PUSH_FLOAT || node->op == OP_PUSH_BOOL ||
            node->op == OP_PUSH_UNIT;
+}
+
+// Whether the value is named wherever it is needed, and never stored. That holds for a function
+// that captures nothing, which is known only once captures have been found.
+static inline bool ir_is_static(const Node *node) {
+    return ir_is_constant(node) || node->op == IR_BYTECODE ||
+           (node->op == IR_LAMBDA && node->operands.count == 0);
 }
 
 static inline bool ir_is_float(const Node *node, double value) {

@@ -122,7 +122,7 @@ static void write_body(Generator *g, Routine *routine, Term target) {
         write_set(w, scope.exit->parameters[i], LLVMGetParam(target, i));
     Term closure = routine->captures.count ? LLVMGetParam(target, parameters.count) : NULL;
     for (uint32_t i = 0; i < routine->captures.count; i++)
-        if (!plan_is_static(routine->captures.items[i]))
+        if (!ir_is_static(routine->captures.items[i]))
             receive_boxed(g, routine->captures.items[i], load_boxed(g, record_item(g, closure, i)),
                           false);
     if (function->self && closure)
@@ -212,10 +212,25 @@ static void finish_call(Generator *g) {
     fail_if(g, failed);
 }
 
+// Takes the result of the VM's work, which is VALUE_NONE after an error.
+static void receive_from_vm(Generator *g, const Node *node, Term result) {
+    Term tag = LLVMBuildExtractValue(g->w->builder, result, 0, "");
+    fail_if(g, write_compare(g->w, LLVMIntEQ, tag, term_int(g->w, TAG_NONE)));
+    receive_boxed(g, node, result, true);
+}
+
 static void generate_call(Generator *g, const Node *node) {
     Writer *w = g->w;
     const Node *callee = ir_last(node->operands);
     Nodes values = ir_range(node->operands, 0, node->operands.count - 1);
+    if (callee->op == IR_BYTECODE) {
+        Text file = *callee->payload;
+        receive_from_vm(g, node,
+                        CALL_IMPORT(w, native_delegate, term_bytes(w, file.data, file.size),
+                                    term_int(w, (int64_t)file.size), stored_on_stack(g, values),
+                                    term_int(w, values.count)));
+        return;
+    }
     change_muting(g, 1);
     if (callee->op == IR_LAMBDA || callee->op == IR_SELF) {
         const Routine *routine = routine_named(g, callee);
@@ -268,9 +283,7 @@ void generate_kernel_call(Generator *g, const Node *node) {
     Term result =
         CALL_IMPORT(w, native_operate, term_int(w, node->op), term_int(w, number),
                     stored_on_stack(g, node->operands), term_int(w, node->operands.count));
-    Term tag = LLVMBuildExtractValue(w->builder, result, 0, "");
-    fail_if(g, write_compare(w, LLVMIntEQ, tag, term_int(w, TAG_NONE)));
-    receive_boxed(g, node, result, true);
+    receive_from_vm(g, node, result);
 }
 
 bool generate_object(Generator *g, Node *node) {

@@ -23,7 +23,7 @@ void generate_node(Generator *g, Node *node) {
 
 void generate_block(Generator *g, Nodes block) {
     IR_EACH (node, block) {
-        if (plan_is_static(*node))
+        if (ir_is_static(*node))
             continue;
         generate_node(g, *node);
         if (!ir_is_terminator(*node))
@@ -44,10 +44,11 @@ static void survey_block(Survey *survey, Nodes block, bool is_in_try) {
         if (++survey->nodes > MAX_NODES)
             survey->refusal = "the program is too large";
         if (node->op == OP_GRAD || node->op == IR_JVP)
-            survey->refusal = "a derivative needs the tape";
+            survey->refusal = "a derivative needs the tape for a function that is not known";
         if (node->op == OP_LOAD_GLOBAL || node->op == OP_STORE_GLOBAL)
             survey->refusal = "the program has globals";
-        survey->prints |= node->op == OP_SHOW || node->op == OP_PRINT;
+        survey->prints |= node->op == OP_SHOW || node->op == OP_PRINT ||
+                          (node->op == OP_CALL && ir_last(node->operands)->op == IR_BYTECODE);
         survey->catches_calls |= is_in_try && node->op == OP_CALL;
         if (ir_block(node))
             survey_block(survey, *ir_block(node), is_in_try || node->op == IR_TRY);

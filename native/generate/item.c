@@ -193,7 +193,7 @@ Term box_scalar(Generator *g, const Item *item) {
 }
 
 Term pass_boxed(Generator *g, const Node *value) {
-    if (value->op == IR_LAMBDA && plan_is_static(value))
+    if (value->op == IR_LAMBDA && ir_is_static(value))
         return write_closure(g, value);
     if (value->op == IR_SELF && !g->routines.items[value->function->index]->captures.count)
         return write_closure(g, value);

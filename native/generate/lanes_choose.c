@@ -37,7 +37,7 @@ typedef struct {
 } Trial;
 
 static bool is_inside(const Trial *t, const Node *node) {
-    return !plan_is_static(node) && fact_of(node)->position >= fact_of(t->loop)->position;
+    return !ir_is_static(node) && fact_of(node)->position >= fact_of(t->loop)->position;
 }
 
 static Spread spread_of(const Trial *t, const Node *node) {

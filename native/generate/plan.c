@@ -115,18 +115,18 @@ static Fact *define(Planner *p, Node *node) {
 
 static void define_all(Planner *p, Nodes nodes) {
     IR_EACH (node, nodes)
-        if (!plan_is_static(*node))
+        if (!ir_is_static(*node))
             define(p, *node);
 }
 
 static void number_block(Planner *p, const Nodes *block, Region *region) {
     IR_EACH (place, *block) {
         Node *node = *place;
-        if (plan_is_static(node))
+        if (ir_is_static(node))
             continue;
         p->position++;
         for (uint32_t i = 0; i < node->operands.count; i++)
-            if (!plan_is_static(ir_operand(node, i)))
+            if (!ir_is_static(ir_operand(node, i)))
                 LIST_PUSH(p->arena, &fact_of(ir_operand(node, i))->users, (User){node, i});
         Fact *fact = define(p, node);
         fact->block = block;

@@ -44,11 +44,7 @@ typedef struct {
 // was planned are lost.
 void plan_function(Arena *arena, Function *function, Nodes captures);
 
-// A constant, and a function that captures nothing, belong to no function and have no Fact.
-static inline bool plan_is_static(const Node *node) {
-    return ir_is_constant(node) || (node->op == IR_LAMBDA && node->operands.count == 0);
-}
-
+// A static value has none.
 static inline Fact *fact_of(const Node *node) {
     return (Fact *)node->image;
 }

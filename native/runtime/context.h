@@ -4,6 +4,8 @@
 #include "native/runtime/abi.h"
 #include "vm/machine.h"
 
+typedef struct Delegate Delegate;
+
 // One run of machine code. The code knows it only as a Machine.
 typedef struct {
     Machine machine;
@@ -11,7 +13,14 @@ typedef struct {
     uintptr_t stack_floor; // `stack_limit` never goes below this
     size_t stack_charge;   // what the heap has been charged for the stack
     void *way_out;         // the stack pointer of native_enter's caller
+    Delegate *delegates;
 } NativeRun;
+
+// Has the VM call a file's function on the tuple of `inputs`, whose references it takes over. An
+// error gives VALUE_NONE, and only a limit fails the machine.
+Value native_run_delegate(NativeRun *run, Text file, const Value *inputs, uint32_t count);
+// Frees what those calls have kept. Their results may lie in it.
+void native_free_delegates(NativeRun *run);
 
 // Sets the address of each function of imports.def.
 void native_fill_table(void **table);

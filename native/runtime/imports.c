@@ -46,6 +46,14 @@ MAY_LEAVE Value native_operate(Machine *m, int64_t op, int64_t number, Value *op
     return result;
 }
 
+MAY_LEAVE Value native_delegate(Machine *m, const char *file, size_t size, const Value *inputs,
+                                int64_t count) {
+    Value result = native_run_delegate((NativeRun *)m, (Text){file, size}, inputs, (uint32_t)count);
+    if (machine_has_failed(m))
+        native_give_up(m);
+    return result;
+}
+
 static bool show(Machine *m, Value value, Text encoded_type) {
     Arena arena;
     Reader reader = reader_of(encoded_type);

@@ -130,11 +130,12 @@ bool native_run(const NativeCode *code, Text arguments, VmLimits limits, VmResul
                                                           : DEEPEST_STACK);
     bool succeeded = !value_failed(call.value) && marshal_write(m, &result->value, call.value);
     result->peak_memory = m->heap.peak;
-    if (succeeded &&
-        !HEAP_RECYCLES) { // a build for the sanitizers checks the counting of references
+    // A build for the sanitizers checks the counting of references, unless the VM holds some.
+    if (succeeded && !HEAP_RECYCLES && !call.run.delegates) {
         value_release(&m->heap, call.value);
         assert(m->heap.used == call.run.stack_charge);
     }
+    native_free_delegates(&call.run);
     heap_destroy(&m->heap);
     if (!succeeded)
         vm_result_free(result);
