@@ -103,6 +103,19 @@ class Tiers(BaglcCase):
         done = subprocess.run([compiler], capture_output=True, text=True, timeout=120)
         self.assertIn("not by hand", done.stderr)
 
+    def test_a_derivative_on_the_tape_leaves_the_rest_native(self):
+        # Each of the nine slopes of `f n` is n times the first item of w.
+        source = """fn (w: tensor<float>[2], turns) ->
+          letrec f = fn n -> fn v: tensor<float>[9] ->
+            if n == 0 then log(print(w[1])) * 0.0 else f (n - 1) v + w[0] * sum(v) in
+          fold(turns, 0.0, fn (n, total) -> total + try(sum(grad (f n) (ones([9]))), 0.5))"""
+        for w, value, printed in ([2, 1], 2 * 9 * 6, "1.0\n" * 4), ([2, -1], 2, "-1.0\n" * 4):
+            done = self.baglc("--json", "--tier", "native", "-e", source, "--arg", f"[{w}, 4]",
+                              env=self.environment)
+            answer = json.loads(done.stdout)
+            self.assertEqual((answer["value"], answer["output"], answer["usage"]["tier"]),
+                             (value, printed, "native"))
+
     def test_the_dump_is_assembly(self):
         done = self.baglc("--check", "--dump-native", "square.bagl", env=self.environment)
         self.assertIn("bagl_entry:", done.stdout)
