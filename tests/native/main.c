@@ -48,16 +48,6 @@ static bool are_close(const Outcome *a, const Outcome *b) {
                                    rounding);
 }
 
-// A vector form of these may round differently in the last digit, as the manual allows.
-static bool uses_math_library(const Program *program) {
-    static const char *const names[] = {"exp", "log", "erf",     "sin",     "cos",
-                                        "tan", "pow", "sigmoid", "softplus"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strstr(buffer_text(&program->source).data, names[i]))
-            return true;
-    return false;
-}
-
 static bool is_ill_conditioned(const Family *family, uint64_t seed, const Outcome *interpreted) {
     bool is_ill = false;
     for (int sign = -1; sign <= 1 && !is_ill; sign += 2) {
@@ -78,7 +68,7 @@ static void compare(const Family *family, uint64_t seed, const Program *program,
                     Tally *tally) {
     Outcome interpreted = interpret(program), native = {0};
     Buffer output = {0};
-    bool is_exact = family->is_exact && !uses_math_library(program);
+    bool is_exact = family->is_exact && !program_uses_math_library(program);
     const char *fault = "the program does not compile";
     if (interpreted.kind != OUTCOME_COMPILE_ERROR) {
         MachineCodeResult result = machine_code_run(&native, &output, buffer_text(&program->source),

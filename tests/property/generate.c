@@ -338,6 +338,15 @@ Program program_generate(Recipe recipe) {
     return program;
 }
 
+bool program_uses_math_library(const Program *program) {
+    static const char *const names[] = {"exp", "log", "erf",     "sin",     "cos",
+                                        "tan", "pow", "sigmoid", "softplus"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(buffer_text(&program->source).data, names[i]))
+            return true;
+    return false;
+}
+
 void generate_free(Program *program) {
     buffer_free(&program->source);
     buffer_free(&program->arguments);

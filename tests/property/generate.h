@@ -21,6 +21,8 @@ typedef struct {
 } Program;
 
 Program program_generate(Recipe recipe);
+// The library's vector forms may round differently in the last digit, as the manual allows.
+bool program_uses_math_library(const Program *program);
 void generate_free(Program *program);
 
 // Writes it as a language test that lacks only its expectation.

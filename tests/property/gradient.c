@@ -9,7 +9,9 @@
 enum { MAX_COORDINATES = 8 }; // for COORDINATES_SOME
 enum { MAX_DRAWS = 3 };
 
-static const double step = 1e-5;
+static const double usual_step = 1e-5;
+static const double fine_step = 1e-7; // for a function that wriggles within the usual one
+static const double steepest = 1e15;  // a greater slope may be that of a wriggle between two floats
 static const double slack = 1e-6;     // for the error of a central difference
 static const double roughness = 1e-2; // slopes that differ by more lie around a jump or a kink
 static const double noise = 1e-14;    // of the function's value
@@ -61,7 +63,7 @@ typedef struct {
 static const char *const level_names[] = {"grad at -O0", "optimised grad"};
 
 // A gradient has the shape of the argument, so one offset serves in both.
-static Verdict check_coordinate(const Trial *trial, size_t index, size_t offset) {
+static Verdict check_coordinate(const Trial *trial, size_t index, size_t offset, double step) {
     Text bytecode = buffer_text(&trial->function.bytecode);
     double here = value_of(&trial->function);
     double ahead = (value_near(bytecode, trial->argument, offset, step) - here) / step;
@@ -72,9 +74,14 @@ static Verdict check_coordinate(const Trial *trial, size_t index, size_t offset)
         return VERDICT_UNCLEAR;
     for (size_t level = 0; level < COUNT_OF(trial->gradients); level++) {
         double claimed = float_at(buffer_text(&trial->gradients[level].datum), offset);
-        if (!outcome_is_close(claimed, slope, (Tolerance){slack, slack + doubt}))
-            return property_fail("%s gives %.9g for float %zu, where the slope is %.9g",
-                                 level_names[level], claimed, index, slope);
+        if (outcome_is_close(claimed, slope, (Tolerance){slack, slack + doubt}))
+            continue;
+        if (isfinite(claimed) && fabs(claimed) > steepest)
+            return VERDICT_UNCLEAR;
+        if (step == usual_step)
+            return check_coordinate(trial, index, offset, fine_step);
+        return property_fail("%s gives %.9g for float %zu, where the slope is %.9g",
+                             level_names[level], claimed, index, slope);
     }
     return fabs(slope) > slack + doubt ? VERDICT_VALUE : VERDICT_TRIVIAL;
 }
@@ -86,7 +93,7 @@ static Verdict check_coordinates(const Trial *trial) {
     bool all = trial->coordinates == COORDINATES_ALL;
     size_t stride = all ? 1 : 1 + (count - 1) / MAX_COORDINATES;
     for (size_t i = 0; i < count && !seen[VERDICT_FAILED]; i += stride)
-        seen[check_coordinate(trial, i, ((const size_t *)offsets.data)[i])]++;
+        seen[check_coordinate(trial, i, ((const size_t *)offsets.data)[i], usual_step)]++;
     buffer_free(&offsets);
     return seen[VERDICT_FAILED]           ? VERDICT_FAILED
            : all && seen[VERDICT_UNCLEAR] ? VERDICT_UNCLEAR

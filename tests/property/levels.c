@@ -66,8 +66,8 @@ static bool is_steep(const Outcome *outcome) {
     return strstr(text, "nan") || strstr(text, "inf");
 }
 
-static Verdict judge(Recipe recipe, const Way ways[2], const Outcome outcomes[2]) {
-    bool exact = recipe.banned & FORM_INEXACT, ran = has_run(outcomes) && has_run(outcomes + 1);
+static Verdict judge(Recipe recipe, const Way ways[2], const Outcome outcomes[2], bool exact) {
+    bool ran = has_run(outcomes) && has_run(outcomes + 1);
     if (ran && agree(outcomes, outcomes + 1, exact))
         return outcomes[0].kind == OUTCOME_VALUE ? VERDICT_VALUE : VERDICT_TRIVIAL;
     if (outcomes[1].kind == OUTCOME_LIMIT && !ways[1].optimize)
@@ -92,7 +92,8 @@ static Verdict compare(Recipe recipe, Way first, Way second) {
     if (outcomes[0].kind != OUTCOME_LIMIT) {
         outcomes[1] = outcome_of_source(buffer_text(&other.source), buffer_text(&other.arguments),
                                         second.optimize);
-        verdict = judge(recipe, (Way[]){first, second}, outcomes);
+        bool exact = recipe.banned & FORM_INEXACT && !program_uses_math_library(&program);
+        verdict = judge(recipe, (Way[]){first, second}, outcomes, exact);
     }
     for (int i = 0; i < 2; i++)
         outcome_free(&outcomes[i]);
