@@ -64,12 +64,13 @@ linters: lint-playground
 
 ifneq ($(SANITIZE),1)
 OPTIONAL_SUITES += test-playground
-NEEDS_test-playground = $(WASM_NEEDS) chromium=command:chromium firefox-esr=command:firefox-esr
+NEEDS_test-playground = $(WASM_NEEDS) chromium-headless-shell=command:chromium-headless-shell \
+    firefox-esr=command:firefox-esr
 PROGRAMS_test-playground = wasm-site
 endif
 
 test-playground: wasm-site
-	@$(MAKE) PLAYGROUND=1 $(BUILD)/bagld $(BUILD)/bagl-worker
+	@$(MAKE) PLAYGROUND=1 $(BUILD)/bagld $(BUILD)/bagl-worker $(if $(HAS_LLVM),$(BUILD)/bagl-native)
 	@export BAGL_BUILD=$(abspath $(BUILD)) && $(PLAYGROUND_TOOL)tsx --test tests/*.test.ts
 
 lint-playground: $(PLAYGROUND_MODULES)

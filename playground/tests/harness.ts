@@ -26,14 +26,18 @@ export async function startDaemon(...flags: string[]): Promise<Daemon> {
     ":memory:",
     ...flags,
   ]);
-  process.on("exit", () => daemon.kill("SIGKILL"));
+  const close = (): void => {
+    process.off("exit", close);
+    daemon.kill("SIGKILL");
+  };
+  process.on("exit", close);
   for await (const line of createInterface(daemon.stderr)) {
     const address = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
     if (!address) continue;
     setImmediate(() => daemon.stderr.resume()); // the log must not fill its pipe
     return {
       url: `${address}/`,
-      close: () => daemon.kill("SIGKILL"),
+      close,
       signal: (name) => daemon.kill(name),
     };
   }

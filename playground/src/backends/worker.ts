@@ -3,13 +3,11 @@ import type { Bagl } from "../../wasm/bagl";
 import { refusal, type Answer, type Request, type Route } from "../api";
 import type { Part } from "./body";
 
-const library = import(new URL("bagl.mjs", location.href).href) as Promise<{ bagl: Bagl }>;
-
 async function serve(route: Route, request: Request, parts: Part[]): Promise<Answer> {
   const { language, source, files } = request;
   if (route === "simplify" || language !== "bagl")
     return refusal("bad_request", "This copy runs Bagl alone. A .uir program needs the service.");
-  const { bagl } = await library;
+  const { bagl } = (await import(new URL("bagl.mjs", location.href).href)) as { bagl: Bagl };
   if (route === "format") return bagl.format(source);
   const dump = request.dump?.filter((listing) => listing !== "native");
   return bagl[route](source, { files, dump, parts: parts.length > 0 ? parts : undefined });

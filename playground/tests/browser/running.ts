@@ -1,5 +1,6 @@
 // Running, stopping, limits, .uir, and the files that the service sends.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -32,8 +33,15 @@ scenario(
 scenario("the assembly is that for the present arguments", {}, async (playground, page) => {
   await playground.write("fn v: tensor<float>['n] -> sum(v * v)", "[1, 2]");
   await page.click("#tab-native");
-  // A build without LLVM has a line that says so instead.
-  await playground.sees("#listing .listing", /\bret|There is no machine code/);
+  if (existsSync(resolve(build, "bagl-native"))) {
+    await playground.sees("#listing:not(.stale) .listing", /^bagl_entry:.*\bret/ms);
+    const forTwo = await page.innerText("#listing");
+    await playground.box(0).fill("[1, 2, 3]");
+    await playground.sees("#listing:not(.stale) .listing", /^bagl_entry:.*\bret/ms);
+    assert.notEqual(await page.innerText("#listing"), forTwo);
+  } else {
+    await playground.sees("#listing .listing", "There is no machine code");
+  }
   await playground.box(0).fill("true");
   await playground.sees("#listing .failure", "do not fit");
 });
@@ -51,8 +59,11 @@ scenario(
   "static copy: deep nesting runs, or is refused by name",
   { url: staticCopy.url },
   async (playground) => {
-    assert.match(await playground.run(`${"abs(".repeat(200)}7${")".repeat(200)}`), /^7$/m);
-    assert.match(await playground.run("(".repeat(5000)), /nest/i);
+    // They come by link, since Firefox's driver would type them one key at a time.
+    await playground.follow(linkTo({ source: `${"abs(".repeat(200)}7${")".repeat(200)}` }));
+    await playground.sees("#result .scalar", /^7$/);
+    await playground.follow(linkTo({ source: "(".repeat(5000) }));
+    await playground.sees("#result .failure", /nest/i);
   },
 );
 

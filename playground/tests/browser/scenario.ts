@@ -28,14 +28,19 @@ function pathOf(commands: string[]): string {
 }
 
 function launch(name: BrowserName): Promise<Browser> {
+  // The shell is Chromium without its windows and menus, which take half of the tests' time.
   if (name === "chromium")
     return playwright.chromium.launch({
-      executablePath: pathOf(["chromium"]),
+      executablePath: pathOf(["chromium-headless-shell", "chromium"]),
       args: ["--disable-gpu"],
     });
   // Playwright's `firefox` needs a build of its own. This one drives any, through WebDriver BiDi.
   const { _bidiFirefox } = playwright as unknown as { _bidiFirefox: BrowserType };
-  return _bidiFirefox.launch({ executablePath: pathOf(["firefox-esr", "firefox"]) });
+  return _bidiFirefox.launch({
+    executablePath: pathOf(["firefox-esr", "firefox"]),
+    // Playwright cannot follow Back to a page that the browser has kept whole.
+    firefoxUserPrefs: { "browser.sessionhistory.max_total_viewers": 0 },
+  });
 }
 
 after(async () => {
