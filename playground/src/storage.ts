@@ -22,6 +22,10 @@ class Store {
     return !this.refused.has(key);
   }
 
+  refusedKeys(): string[] {
+    return [...this.refused.keys()];
+  }
+
   remove(key: string): void {
     this.refused.delete(key);
     this.attempt((area) => area.removeItem(PREFIX + key));

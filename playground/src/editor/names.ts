@@ -21,9 +21,12 @@ export function definitionView({ signature, help }: Definition): HTMLElement {
   return element("div", { class: "definition" }, element("code", {}, signature), text);
 }
 
-function completionOf({ name, signature, help }: Definition): Completion {
+/** The list cuts a long signature short, so the panel beside it has the whole. */
+function completionOf(definition: Definition): Completion {
+  const { name, signature, help } = definition;
   const detail = signature.startsWith(name) ? signature.slice(name.length) : signature;
-  return { label: name, detail: detail.replace(/^: /, ""), info: help || undefined };
+  const info = help ? () => definitionView(definition) : undefined;
+  return { label: name, detail: detail.replace(/^: /, ""), info };
 }
 
 function tokenAt(state: EditorState, position: number, side: 1 | -1): string {

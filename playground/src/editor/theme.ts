@@ -48,5 +48,5 @@ export const editorTheme = EditorView.theme({
   },
   ".cm-completionDetail": { marginLeft: "1em", color: "var(--type)", fontStyle: "normal" },
   ".cm-completionMatchedText": { fontWeight: "bold", textDecoration: "none" },
-  ".cm-tooltip.cm-completionInfo": { padding: "6px 10px", fontFamily: "var(--sans)" },
+  ".cm-tooltip.cm-completionInfo": { padding: "0", whiteSpace: "normal" },
 });

@@ -58,7 +58,9 @@ export class Examples {
       librariesOf,
       onRun: run,
     });
-    workspace.load({ language: "bagl", source, args: JSON.parse(args) as Argument[] }, false);
+    const values = JSON.parse(args) as Argument[];
+    // Boxes need a check for their labels. Other examples are not checked until they are used.
+    workspace.load({ language: "bagl", source, args: values }, values.length > 0);
     return workspace;
   }
 }

@@ -1,8 +1,8 @@
 // Programs that come from outside the page, by a link or as a file, as new entries of the list.
-import { UserError } from "../notices";
+import { toast, UserError } from "../notices";
 import { newId } from "../storage";
 import { librariesOf } from "./imports";
-import { addEntry, liveEntries, sameProgram, type Entry } from "./list";
+import { addEntry, fileName, liveEntries, sameProgram, type Entry } from "./list";
 import type { Shared } from "./share";
 
 /** The browser has room for about five million characters in all. */
@@ -24,7 +24,12 @@ export async function addFile(file: File): Promise<Entry> {
     throw new UserError(`${file.name} cannot be read as text. Save it as UTF-8.`);
   }
   const name = file.name.replace(/\.txt$/i, "");
-  return addEntry(name, { language: /\.uir$/i.test(name) ? "uir" : "bagl", source, args: [] });
+  const language = /\.uir$/i.test(name) ? "uir" : "bagl";
+  const entry = addEntry(name, { language, source, args: [] });
+  const isOlder = (other: Entry): boolean => other.id !== entry.id && fileName(other) === name;
+  if (language === "bagl" && fileName(entry) !== name && liveEntries().some(isOlder))
+    toast(`Opened as ${fileName(entry)}. An import of ${name} still gets the one that you had.`);
+  return entry;
 }
 
 /**

@@ -18,9 +18,6 @@ export function rememberedEntry(): Entry | undefined {
 }
 
 export class CurrentProgram {
-  /** False while the browser refuses to store the latest text. */
-  isStored = true;
-
   constructor(public entry: Entry) {
     this.open(entry);
   }
@@ -58,7 +55,7 @@ export class CurrentProgram {
 
   private save(entry: Entry): void {
     this.entry = entry;
-    this.isStored = saveEntry(entry);
+    saveEntry(entry);
     // A copy that is out of date would be taken for this tab's text after a reload.
     if (!tabStore.write(KEY, JSON.stringify(entry))) tabStore.remove(KEY);
   }

@@ -50,12 +50,13 @@ export function findEntry(id: string): Entry | undefined {
   return parseEntry(browserStore.read(KEY + id));
 }
 
+function entriesAt(keys: string[]): Entry[] {
+  return keys.flatMap((key) => (key.startsWith(KEY) && parseEntry(browserStore.read(key))) || []);
+}
+
 /** Returns every program, deleted ones too, the most recently changed first. */
 export function allEntries(): Entry[] {
-  return browserStore
-    .keys()
-    .flatMap((key) => (key.startsWith(KEY) && parseEntry(browserStore.read(key))) || [])
-    .sort((one, other) => other.changed - one.changed);
+  return entriesAt(browserStore.keys()).sort((one, other) => other.changed - one.changed);
 }
 
 export function liveEntries(): Entry[] {
@@ -65,6 +66,11 @@ export function liveEntries(): Entry[] {
 /** Returns false if the browser would not store it, so that it lasts only as long as the page. */
 export function saveEntry(entry: Entry): boolean {
   return browserStore.write(KEY + entry.id, JSON.stringify(entry));
+}
+
+/** Returns the programs whose latest text the browser would not store. */
+export function unsavedEntries(): Entry[] {
+  return entriesAt(browserStore.refusedKeys()).filter(({ deleted }) => !deleted);
 }
 
 /** Returns the entry under the name `wanted`, with a number after it if that name is taken. */

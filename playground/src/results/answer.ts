@@ -33,8 +33,15 @@ function successView({ value = null, type = "", display }: Answer, choices: Choi
   ];
 }
 
+export function libraryView(): HTMLElement {
+  const advice =
+    "Import it from another program, or put “in” after each definition and end with an expression.";
+  return element("p", {}, `This is a library, so there is nothing to run. ${advice}`);
+}
+
 export function answerView(answer: Answer, actions: Actions, choices: Choices): Child[] {
   if (!answer.ok) return [failureView(answer, actions), printedView(answer), usageView(answer)];
+  if (answer.isLibrary) return [libraryView()];
   const type = typeLabel(answer.type ?? "");
   type.title = type.textContent;
   const facts = element("div", { class: "facts" }, type, usageView(answer));

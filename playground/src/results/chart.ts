@@ -129,7 +129,15 @@ function configurationOf(plot: Plot, point: (index: number) => void): Configurat
         y: scaleOf(up, hasLegend ? undefined : series[0]!.name || undefined, false),
       },
       plugins: {
-        legend: { display: hasLegend, onClick: () => {}, labels: { boxWidth: 10, boxHeight: 10 } },
+        legend: {
+          display: hasLegend,
+          onClick: () => {},
+          labels: {
+            boxWidth: 10,
+            boxHeight: 10,
+            sort: (a, b) => a.datasetIndex! - b.datasetIndex!,
+          },
+        },
       },
     },
   };

@@ -4,7 +4,14 @@ import { chooseFiles, download } from "../files";
 import { announce } from "../notices";
 import type { CurrentProgram } from "../programs/current";
 import { allEntries, DELETED_KEPT_DAYS, deleteEntry, eraseDeleted } from "../programs/list";
-import { fileName, findEntry, restoreEntry, type Entry } from "../programs/list";
+import {
+  fileName,
+  findEntry,
+  restoreEntry,
+  saveEntry,
+  unsavedEntries,
+  type Entry,
+} from "../programs/list";
 
 export interface ShelfActions {
   open(entry: Entry): void;
@@ -18,6 +25,11 @@ function timeView(milliseconds: number): HTMLElement {
   const date = new Date(milliseconds);
   const text = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   return element("time", { datetime: date.toISOString() }, text);
+}
+
+function makeRoom(): void {
+  eraseDeleted(0);
+  for (const entry of unsavedEntries()) saveEntry(entry);
 }
 
 export class Shelf {
@@ -41,7 +53,7 @@ export class Shelf {
         actions.takeFiles(files);
       }),
     );
-    onClick("erase", () => this.change(() => eraseDeleted(0)));
+    onClick("erase", () => this.change(makeRoom));
     byId("kept-days").textContent = String(DELETED_KEPT_DAYS);
   }
 
@@ -59,7 +71,7 @@ export class Shelf {
     );
     fill(byId("deleted"), ...deleted.map((entry) => this.deletedRow(entry)));
     byId("bin").hidden = deleted.length === 0;
-    byId("erase").hidden = this.current.isStored;
+    byId("erase").hidden = unsavedEntries().length === 0;
     if (focused)
       this.dialog.querySelector<HTMLElement>(`[data-id="${CSS.escape(focused)}"] button`)?.focus();
   }

@@ -1,8 +1,11 @@
 // The tabs beside the editor: the result, and the compiler's listings.
 import type { Backend, Language, Listing } from "../api";
 import { byId, element, fill, onClick } from "../dom";
+import { libraryView } from "../results/answer";
 import { failureView } from "../results/failure";
 import { clip } from "../results/format";
+import { retryIfPassing } from "../workspace/checker";
+import { askAbout } from "../workspace/library";
 import type { Workspace } from "../workspace/workspace";
 
 type Tab = "result" | Listing;
@@ -63,10 +66,11 @@ export class Tabs {
     const { request, version } = this.workspace;
     const args = listing === "native" ? request.args : [];
     const answer = await ((args.length > 0 && this.workspace.refuseArguments()) ||
-      this.backend
-        .ask("check", { ...request, args, dump: [listing] }, signal)
-        .catch(() => undefined));
+      askAbout(this.backend, "check", { ...request, args, dump: [listing] }, signal).catch(
+        () => undefined,
+      ));
     if (!answer || signal.aborted) return;
+    retryIfPassing(answer, signal, () => this.refresh());
     const text = answer.dump?.[listing];
     const actions = this.workspace.actions(version, () => void this.refresh());
     // A listing that a half-written line cuts short keeps its height, and so the reader's place.
@@ -75,7 +79,7 @@ export class Tabs {
     const { scrollTop, scrollLeft } = this.panel;
     fill(
       this.panel,
-      !answer.ok && failureView(answer, actions),
+      answer.ok ? answer.isLibrary && libraryView() : failureView(answer, actions),
       text ? element("pre", { class: "listing" }, clip(text)) : (kept ?? undefined),
     );
     this.panel.classList.remove("stale");

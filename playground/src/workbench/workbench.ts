@@ -9,7 +9,7 @@ import { explain, toast } from "../notices";
 import { addFile, addShared, isProgramFile } from "../programs/arrivals";
 import { CurrentProgram, rememberedEntry } from "../programs/current";
 import { findLibrary, librariesOf } from "../programs/imports";
-import { addEntry, liveEntries, type Entry } from "../programs/list";
+import { addEntry, fileName, liveEntries, unsavedEntries, type Entry } from "../programs/list";
 import { decodeFragment } from "../programs/share";
 import { starter } from "../programs/starters";
 import { Workspace } from "../workspace/workspace";
@@ -147,7 +147,7 @@ export class Workbench {
       this.shelf.refresh();
     });
     addEventListener("beforeunload", (event) => {
-      if (!this.current.isStored && !this.current.entry.untouched) event.preventDefault();
+      if (unsavedEntries().some(({ untouched }) => !untouched)) event.preventDefault();
     });
   }
 
@@ -164,6 +164,8 @@ export class Workbench {
     this.tabs.offer(language);
     this.name.value = this.current.entry.name;
     this.showName();
+    // On a phone, the page may have been scrolled to the last program's result.
+    scrollTo(0, 0);
   }
 
   private openBlank(): void {
@@ -189,10 +191,13 @@ export class Workbench {
   }
 
   private showName(): void {
-    const { entry, isStored } = this.current;
+    const { entry } = this.current;
     if (document.activeElement !== this.name) this.name.value = entry.name;
     document.title = `${entry.name} · Bagl playground`;
-    byId("unsaved").hidden = isStored;
+    // An example or a link that was never edited matters only while it is open.
+    const unsaved = unsavedEntries().filter(({ id, untouched }) => !untouched || id === entry.id);
+    byId("unsaved").hidden = unsaved.length === 0;
+    byId("unsaved-names").textContent = unsaved.map(fileName).join(", ");
   }
 
   private run(route: Route = "run", reveal = false): void {

@@ -6,26 +6,16 @@ import { refusal, type Answer, type Argument, type Backend } from "../api";
 import type { DataFile, Parameter } from "../api";
 import { isText } from "../backends/body";
 import { toast } from "../notices";
-import { Box, takesData, type BoxEvents } from "./box";
+import { Box, itemsOfParameter, takesData, type BoxEvents, type Verdict } from "./box";
 
 /** A link could ask for any number. Arguments past this many share the last box. */
 const MAX_BOXES = 100;
 
-function faultOf(json: string): string | undefined {
-  if (json === "") return "is empty, but a later one is not";
-  try {
-    // The service also reads the names that Python gives to floats that are not finite.
-    JSON.parse(json.replace(/\b(?:NaN|Infinity)\b/g, "0"));
-    return undefined;
-  } catch {
-    return 'is not one JSON value, such as 2.5, "text", [1, 2] or {"a": 1}';
-  }
-}
-
 export class Arguments {
   private boxes: Box[] = [];
-  /** From the last check that passed. They are unknown until there has been one. */
-  private parameters?: Parameter[];
+  /** From the last check that passed. */
+  private parameters: Parameter[] = [];
+  private verdict: Verdict = "unchecked";
 
   constructor(
     private readonly backend: Backend,
@@ -42,7 +32,7 @@ export class Arguments {
   }
 
   get areComplete(): boolean {
-    return this.boxes.length === this.parameters?.length && !this.boxes.some(({ value }) => !value);
+    return this.boxes.length === this.parameters.length && !this.boxes.some(({ fault }) => fault);
   }
 
   load(args: Argument[]): void {
@@ -51,24 +41,24 @@ export class Arguments {
       args.length > MAX_BOXES
         ? [...args.slice(0, MAX_BOXES - 1), rest.filter(isText).join(", ")]
         : args;
-    this.parameters = undefined;
+    this.parameters = [];
+    this.verdict = "unchecked";
     this.boxes = [];
     this.host.replaceChildren();
     for (const value of shown) this.addBox().value = value;
     this.arrange();
   }
 
-  label(parameters: Parameter[]): void {
-    this.parameters = parameters.slice(0, MAX_BOXES);
+  /** Takes in a check's answer. A program that does not compile keeps the labels that it had. */
+  label({ ok, parameters = [] }: Answer): void {
+    if (ok) this.parameters = parameters.slice(0, MAX_BOXES);
+    this.verdict = ok ? "compiles" : "broken";
     this.arrange();
   }
 
   refusal(): Answer | undefined {
-    for (const [index, value] of this.values.entries()) {
-      const fault = isText(value) && faultOf(value);
-      if (fault) return refusal("bad_request", `The box for ${this.boxes[index]!.name} ${fault}.`);
-    }
-    return undefined;
+    const fault = this.boxes.slice(0, this.values.length).find((box) => box.fault)?.fault;
+    return fault === undefined ? undefined : refusal("bad_request", fault);
   }
 
   /** Gives each file a box: the one around `target`, or else the one that suits it best. */
@@ -79,11 +69,17 @@ export class Arguments {
       const box = aimedAt ?? this.boxFor(file, [...free]) ?? this.addBox();
       free.delete(box);
       box.value = file;
-      if (!box.parameter && this.parameters)
-        toast(`No parameter takes ${file.name} yet. Start the program with “fn data ->”.`);
+      if (!box.parameter && this.verdict === "compiles")
+        toast(`No parameter takes ${file.name} yet. ${this.adviceOnData}`);
     }
     this.arrange();
     this.events.onEdit();
+  }
+
+  private get adviceOnData(): string {
+    return this.parameters.some((parameter) => itemsOfParameter(parameter).length > 0)
+      ? "A file needs a “fn” of its own, as in “fn data -> fn rate ->”."
+      : "Start the program with “fn data ->”.";
   }
 
   /** Prefers the parameter that is named like the file, then an empty box, then one with a file. */
@@ -108,9 +104,9 @@ export class Arguments {
   /** Adds and removes boxes to fit the parameters, but never the box that has the focus. */
   private arrange(): void {
     const focused = this.boxes.findIndex(({ element }) => element.contains(document.activeElement));
-    const count = Math.max(this.parameters?.length ?? 0, this.values.length, focused + 1);
+    const count = Math.max(this.parameters.length, this.values.length, focused + 1);
     while (this.boxes.length < count) this.addBox();
     for (const box of this.boxes.splice(count)) box.element.remove();
-    this.boxes.forEach((box, index) => box.label(this.parameters?.[index], !!this.parameters));
+    this.boxes.forEach((box, index) => box.label(this.parameters[index], this.verdict));
   }
 }

@@ -1,57 +1,44 @@
-// The box for one argument. It holds JSON, with a slider if that is a number, or a file of data.
+// The box for one argument. It holds JSON, or a file of data.
+//
+// `fn (rate, steps) ->` takes one argument, such as `[0.5, 3]`, but its writer thinks of two
+// parameters. Its box therefore has a field for each item, and joins their texts into the array.
 import type { Argument, Backend, DataFile, Parameter } from "../api";
 import { isText } from "../backends/body";
 import { button, element, fill } from "../dom";
 import { chooseFiles } from "../files";
-import { partsOfType } from "../lists";
-import { newId } from "../storage";
+import { itemsOf, joinArgs, partsOfType } from "../lists";
+import { Field, type FieldEvents } from "./field";
 import { Preview } from "./preview";
-import { Slider } from "./slider";
 
-export interface BoxEvents {
-  onEdit(): void;
-  onEnter(): void;
-  /** After onEdit, when a slider made the change. */
-  onSlide(): void;
+export interface BoxEvents extends FieldEvents {
   onFiles(files: File[], box: Element): void;
 }
 
-const SCALAR_SAMPLES: Record<string, string> = {
-  int: "3",
-  size: "3",
-  float: "0.5",
-  bool: "true",
-  string: '"text"',
-  unit: "null",
-};
+/** What the latest check found. While the program is broken, its parameters are the earlier ones. */
+export type Verdict = "unchecked" | "broken" | "compiles";
 
-export function takesData(parameter: Parameter | undefined): boolean {
-  return !parameter || !/^(?:int|size|float|bool|string|unit)\b/.test(parameter.type);
+/** Returns the parameters that are written together in parentheses. A lone name has none. */
+export function itemsOfParameter(parameter: Parameter | undefined): Required<Parameter>[] {
+  const names = itemsOf(parameter?.name ?? "", "(") ?? [];
+  const parts = partsOfType(parameter?.type ?? "");
+  if (parts.length !== names.length || parts[0]?.name) return [];
+  return parts.map(({ type }, index) => ({ name: names[index]!, type }));
 }
 
-/** Returns JSON of the right form for a type, to show in an empty box. */
-function sampleOf(type: string): string {
-  const parts = partsOfType(type);
-  if (parts[0]?.name)
-    return `{${parts.map(({ name, type }) => `"${name}": ${sampleOf(type)}`).join(", ")}}`;
-  if (parts.length > 0) return `[${parts.map(({ type }) => sampleOf(type)).join(", ")}]`;
-  if (type.startsWith("tensor")) return type.includes(",") ? "[[1, 2], [3, 4]]" : "[1, 2, 3]";
-  return SCALAR_SAMPLES[type] ?? "0.5";
+export function takesData(parameter: Parameter | undefined): boolean {
+  const isScalar = /^(?:int|size|float|bool|string|unit)\b/.test(parameter?.type ?? "");
+  return !isScalar && itemsOfParameter(parameter).length === 0;
 }
 
 export class Box {
-  readonly element = element("div", { class: "argument" });
+  readonly element = element("div");
   parameter?: Parameter;
+  private verdict: Verdict = "unchecked";
   private file?: DataFile;
-  private readonly input = element("input", {
-    id: `argument-${newId()}`,
-    spellcheck: "false",
-    autocomplete: "off",
-    autocapitalize: "off",
-  });
-  private readonly caption = element("label", { for: this.input.id });
+  /** It always has the argument's text, but is out of the page while there are `items`. */
+  private readonly whole: Field;
+  private items: Field[] = [];
   private readonly fileName = element("b", { class: "file-name" });
-  private readonly slider = new Slider((number) => this.slid(number));
   private readonly choose = button({ class: "quiet" }, () => this.chooseFile(), "File…");
   private readonly remove = button({ class: "quiet" }, () => this.empty(), "Remove");
   private readonly preview: Preview;
@@ -62,58 +49,69 @@ export class Box {
     private readonly events: BoxEvents,
   ) {
     this.preview = new Preview(backend);
-    const { caption, input, fileName, slider, choose, remove, preview } = this;
-    fill(this.element, caption, input, fileName, slider.element, choose, remove, preview.element);
-    input.addEventListener("input", () => {
-      slider.follow(this.input.value, this.parameter);
-      events.onEdit();
-    });
-    input.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter") return;
-      event.stopPropagation();
-      events.onEnter();
-    });
-  }
-
-  get name(): string {
-    return this.parameter?.name ?? `argument ${this.index + 1}`;
+    this.whole = new Field(events);
+    this.whole.element.append(this.fileName, this.choose, this.remove, this.preview.element);
+    this.showItems([]);
   }
 
   get value(): Argument {
-    return this.file ?? this.input.value.trim();
+    return this.file ?? this.whole.text;
   }
 
   set value(value: Argument) {
     this.file = isText(value) ? undefined : value;
-    this.input.value = isText(value) ? value : "";
+    this.whole.input.value = isText(value) ? value : "";
     this.fileName.textContent = this.file?.name ?? "";
+    if (this.items.length > 0) this.showItems([]);
   }
 
-  /** `known` is false until the program's parameters have been learnt. */
-  label(parameter: Parameter | undefined, known: boolean): void {
+  /** Says why the argument cannot be sent, if it cannot. */
+  get fault(): string | undefined {
+    if (this.file) return undefined;
+    return [...this.items, this.whole].find((field) => field.fault)?.fault;
+  }
+
+  label(parameter: Parameter | undefined, verdict: Verdict): void {
     this.parameter = parameter;
-    const unwanted = known && !parameter;
-    const type = unwanted ? "no such parameter" : parameter?.type;
-    // A label that was made again on the way to a click would lose that click.
-    if (this.caption.textContent !== (type ? `${this.name}: ${type}` : this.name))
-      fill(this.caption, this.name, type && ": ", type && element("code", {}, type));
-    this.element.classList.toggle("unwanted", unwanted);
-    this.input.placeholder = parameter ? `such as ${sampleOf(parameter.type)}` : "";
-    this.input.hidden = Boolean(this.file);
+    this.verdict = verdict;
+    const name = parameter?.name ?? `argument ${this.index + 1}`;
+    const unwanted = verdict === "compiles" && !parameter;
+    this.whole.input.hidden = Boolean(this.file);
+    this.whole.label(name, parameter, unwanted ? "no such parameter" : undefined);
+    this.whole.element.classList.toggle("unwanted", unwanted);
     this.fileName.hidden = !this.file;
-    this.choose.hidden = Boolean(this.file) || unwanted || !takesData(parameter);
-    this.choose.ariaLabel = `Choose a file for ${this.name}`;
+    this.choose.hidden = Boolean(this.file) || !parameter || !takesData(parameter);
+    this.choose.ariaLabel = `Choose a file for ${name}`;
     this.remove.hidden = !this.file && !unwanted;
-    this.remove.ariaLabel = `Remove ${this.file?.name ?? this.name}`;
-    this.slider.element.ariaLabel = `Slider for ${this.name}`;
-    this.slider.follow(this.input.value, parameter);
-    this.preview.show(this.file, known ? (parameter?.type ?? "") : undefined);
+    this.remove.ariaLabel = `Remove ${this.file?.name ?? name}`;
+    this.preview.show(this.file, verdict === "unchecked" ? undefined : (parameter?.type ?? ""));
+    this.labelItems(this.file ? [] : itemsOfParameter(parameter));
   }
 
-  private slid(number: string): void {
-    this.input.value = number;
-    this.events.onEdit();
-    this.events.onSlide();
+  /** Text that has another number of items stays whole, as does the field that is being typed in. */
+  private labelItems(items: Required<Parameter>[]): void {
+    if (items.length !== this.items.length && document.activeElement !== this.whole.input) {
+      const { text } = this.whole;
+      const texts = text === "" ? items.map(() => "") : itemsOf(text, "[");
+      if (texts?.length === items.length) this.showItems(texts);
+      else if (this.items.length > 0) this.showItems([]);
+    }
+    this.items.forEach((field, index) => field.label(items[index]!.name, items[index]));
+  }
+
+  private showItems(texts: string[]): void {
+    const onEdit = (): void => {
+      const edited = this.items.map(({ text }) => text);
+      this.whole.input.value = edited.some(Boolean) ? joinArgs(edited) : "";
+      this.events.onEdit();
+    };
+    this.items = texts.map((text) => {
+      const field = new Field({ ...this.events, onEdit });
+      field.input.value = text;
+      return field;
+    });
+    const shown = this.items.length > 0 ? this.items : [this.whole];
+    fill(this.element, ...shown.map((field) => field.element));
   }
 
   private chooseFile(): void {
@@ -122,8 +120,9 @@ export class Box {
 
   private empty(): void {
     this.value = "";
-    this.label(this.parameter, true);
-    this.input.focus();
+    this.whole.input.hidden = false;
+    this.whole.input.focus();
+    this.label(this.parameter, this.verdict);
     this.events.onEdit();
   }
 }

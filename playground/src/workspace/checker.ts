@@ -1,16 +1,22 @@
 // Has a program checked as it changes, and again after the server could not be asked.
 import type { Answer, Backend, Request } from "../api";
-import { checkSource } from "./library";
+import { askAbout } from "./library";
 
 const TYPING_PAUSE_MS = 250;
 /** The wait before another try starts at the first of these, and doubles up to the second. */
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 8000;
+const FLAT_RETRY_MS = 3000;
 const PASSING = ["unreachable", "not_answering", "rate_limited", "busy", "internal_error"];
 
 /** Returns true for a refusal that may well not be repeated. */
 export function isPassing({ status }: Answer): boolean {
   return PASSING.includes(status);
+}
+
+/** For requests that are made by the way, such as a listing's. Calls `again` unless `signal` aborts. */
+export function retryIfPassing(answer: Answer, signal: AbortSignal, again: () => unknown): void {
+  if (isPassing(answer)) setTimeout(() => signal.aborted || again(), FLAT_RETRY_MS);
 }
 
 export class Checker {
@@ -51,7 +57,9 @@ export class Checker {
 
   private async ask(): Promise<void> {
     const { signal } = this.cancel;
-    const answer = await checkSource(this.backend, this.request, signal).catch(() => undefined);
+    const answer = await askAbout(this.backend, "check", this.request, signal).catch(
+      () => undefined,
+    );
     if (!answer || signal.aborted) return;
     // A refusal says nothing about the program, so the next call asks again.
     if (answer.message) this.pending = undefined;

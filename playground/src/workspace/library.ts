@@ -1,9 +1,9 @@
-// Checks a source that may be a library.
+// Checks or runs a source that may be a library.
 //
 // The service takes a library only as something to import, and finds a syntax error in one that is
 // sent as the source. So a source that fails in that way, and looks like a row of bindings, is sent
 // again as the import of a one-line program. The reading that gets further is the one that counts.
-import type { Answer, Backend, Diagnostic, Note, Request } from "../api";
+import type { Answer, Backend, Diagnostic, Note, Request, Route } from "../api";
 
 const OWN_NAME = "this library";
 /** A line that starts with anything else is taken for a program's result. */
@@ -27,15 +27,22 @@ function allRelocated(diagnostics: Diagnostic[] = []): Diagnostic[] {
   return diagnostics.map((one) => ({ ...relocated(one), notes: one.notes.map(relocated) }));
 }
 
-export async function checkSource(
+/** A library is only checked, whatever the route, since it has nothing to run. */
+export async function askAbout(
   backend: Backend,
+  route: Route,
   request: Request,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const direct = await backend.ask("check", request, signal);
+  const direct = await backend.ask(route, request, signal);
   if (reachOf(direct) === Infinity || OTHER_LINE.test(request.source)) return direct;
   const files = { ...request.files, [OWN_NAME]: request.source };
-  const importer = { ...request, source: `import "${OWN_NAME}"\n0`, files };
+  const importer: Request = {
+    language: "bagl",
+    source: `import "${OWN_NAME}"\n0`,
+    args: [],
+    files,
+  };
   const imported = await backend.ask("check", importer, signal);
   if (imported.message || reachOf(imported, OWN_NAME) <= reachOf(direct)) return direct;
   return {

@@ -5,12 +5,13 @@
 // numbers do, it shows the first lines of a CSV file as they are written.
 import type { Answer, Backend, DataFile } from "../api";
 import { element, fill, type Child } from "../dom";
+import { partsOfType } from "../lists";
 import { loadData } from "../programs/data";
 import { headline } from "../results/failure";
 import { formatFloat } from "../results/format";
 import { isTensor, isVector, partsOf, type Part } from "../results/parts";
 import { floatOf, tensorOf } from "../results/tensor";
-import { isPassing } from "./checker";
+import { retryIfPassing } from "./checker";
 
 const ROWS = 4;
 const COLUMNS = 12;
@@ -39,6 +40,18 @@ function readRows(read: Part): string[][] {
       columns.map(({ value }) => (row < value.length ? formatFloat(floatOf(value[row]!)) : "")),
     );
   return [columns.map(({ name }) => name), ...rows];
+}
+
+/** Returns an expression for the corner of `value` that a preview shows, given its solved type. */
+function cornerOf(value: string, type: string): string {
+  const parts = partsOfType(type).map(
+    ({ name, type }) => `${name} = ${cornerOf(`${value}.${name}`, type)}`,
+  );
+  if (parts.length > 0) return `(${parts.join(", ")})`;
+  const slices = (type.match(/\d+/g) ?? []).map(
+    (size, axis) => `:${Math.min(Number(size), axis === 0 ? ROWS : COLUMNS + 1)}`,
+  );
+  return `${value}[${slices.join(", ")}]`;
 }
 
 function rowsView(rows: string[][], kind: "read" | "written"): Child {
@@ -94,13 +107,17 @@ export class Preview {
     let answer = await ask(type ? `fn x: ${type} -> x` : "fn x -> x");
     // Some types can be shown, but not written.
     if (answer?.status === "compile_error") answer = await ask("fn x -> x");
-    if (!answer || signal.aborted) return;
-    // After a refusal that may pass, the next check of the program asks again.
-    if (isPassing(answer) || answer.status === "unauthorized") this.key = undefined;
+    // Of a file that is too large to be sent back whole, only the corner is asked for.
+    const solved = answer?.status === "output_limit" && answer.type;
+    const shown = solved ? await ask(`fn x: ${solved} -> ${cornerOf("x", solved)}`) : answer;
+    if (!answer || !shown || signal.aborted) return;
+    retryIfPassing(shown, signal, () => this.load(file, type, signal));
+    // Once there is a token, the next check of the program asks again.
+    if (answer.status === "unauthorized") this.key = undefined;
     const read = readRows({
       name: file.name,
-      value: answer.value ?? null,
-      type: answer.type ?? "",
+      value: shown.value ?? null,
+      type: shown.type ?? "",
     });
     fill(this.element, shapeView(answer), rowsView(read, "read") || written);
   }

@@ -10,6 +10,7 @@ import { announce } from "../notices";
 import { answerView, assertionsView, simplifiedView } from "../results/answer";
 import { Choices } from "../results/choices";
 import { headline, type Actions } from "../results/failure";
+import { askAbout } from "./library";
 
 /** What a runner needs of the workspace around it. */
 export interface Subject {
@@ -90,7 +91,7 @@ export class Runner {
   private async ask(route: Route, key: string, signal: AbortSignal): Promise<void> {
     const { request, version } = this.subject;
     const answer = await (this.subject.refuseArguments() ??
-      this.backend.ask(route, request, signal).catch(() => undefined));
+      askAbout(this.backend, route, request, signal).catch(() => undefined));
     if (!answer || signal.aborted) return;
     const { runAgain } = this;
     this.setRunning(undefined);

@@ -152,7 +152,7 @@ export class Workspace implements Subject {
 
   private checked(answer: Answer | undefined, request: Request): void {
     if (answer) this.editor.learn(answer, request);
-    if (answer?.ok) this.args.label(answer.parameters ?? []);
+    if (answer && !answer.message) this.args.label(answer);
     this.options.onCheck?.(answer);
   }
 }

@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Answer } from "../../src/api";
+import { linkTo } from "./playground";
 import { daemon, scenario } from "./scenario";
 
 const TABLE = "\uFEFFDoses\r\nname;Y;x\r\n<b>one;2,5;1\r\ntwo;4,5;2\r\n";
@@ -36,6 +37,38 @@ scenario(
     await page.getByRole("button", { name: "Remove argument 2" }).click();
     await page.click("#run");
     await playground.sees("#result > .scalar", /^0\.0$/);
+  },
+);
+
+scenario("parameters in parentheses each have a box too", {}, async (playground, page) => {
+  const source = "fn (rate: float, steps: int) -> rate * float(steps)";
+  await playground.follow(linkTo({ source, args: "[[1.5,2]]" }));
+  await playground.sees("#args label", /^steps: int$/);
+  await playground.sees("#result:not(.stale) .scalar", "3.0");
+  await page.getByLabel("Slider for steps").press("ArrowRight");
+  await playground.sees("#result:not(.stale) .scalar", "4.5");
+  await playground.box(0).fill("1, 2");
+  await page.keyboard.press("Enter");
+  await playground.sees("#result", "The box for rate is not one JSON value, such as 0.5.");
+  await playground.drop({ "v.csv": "1\n2" });
+  await playground.sees("#toast", "needs a “fn” of its own");
+  await playground.sees("#args label", "no such parameter");
+  // Of a program that does not compile, the page cannot know that.
+  await playground.append(" +");
+  await playground.sees("#args label", /^argument 2$/);
+});
+
+scenario(
+  "a file that is too large to be sent back still shows its first rows",
+  { flags: ["--output-mb", "1"], chromiumOnly: true },
+  async (playground, page) => {
+    await playground.write(TOTAL);
+    const choosing = page.waitForEvent("filechooser");
+    await page.click("#add-data");
+    const buffer = Buffer.from(`x,y\n7,8\n${"1e15,2e15\n".repeat(30_000)}`);
+    await (await choosing).setFiles({ name: "long.csv", mimeType: "text/csv", buffer });
+    await playground.sees(".preview .type", "y: tensor<float>[30001]");
+    await playground.sees(".preview .read", /^xy7\.08\.0/);
   },
 );
 

@@ -60,6 +60,7 @@ scenario(
     await playground.sees(".cm-tooltip-autocomplete li", "logitstensor<float>[2]");
     await page.keyboard.type("gsu");
     await playground.sees(".cm-tooltip-autocomplete li[aria-selected]", /^logsumexp\(.*->/);
+    await playground.sees(".cm-completionInfo", /^logsumexp\(.*->.*\.$/);
     await page.locator(".cm-tooltip-autocomplete li").first().click();
     assert.match(await playground.source(), /\+ logsumexp$/);
   },

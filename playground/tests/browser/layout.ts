@@ -40,6 +40,10 @@ scenario(
     await page.evaluate(() => scrollTo(0, 10_000));
     await page.click("#result .diagnostic");
     await seesLine(page, "1 + true");
+    await page.evaluate(() => scrollTo(0, 10_000));
+    await page.click("#programs");
+    await page.click("#kept .open");
+    assert.equal(await page.evaluate(() => scrollY), 0, "a program opens at the top of the page");
   },
 );
 

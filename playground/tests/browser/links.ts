@@ -15,9 +15,19 @@ const FROZEN_LINK =
 const FROZEN_LINK_2 =
   "#v2=eJxNjsEOgjAQRH9lsxfBKCFqPBDl4tEvMMChYGmQ0pq2IJHw73aJJh5n9u3MTCiZEj0THBPAkgmJG0Cre1MtTtM9tXGQo3s1FY8IyDFXtYI2gVpq5mCbgpdDAo4rq81pcdNspQo6LX8QtLAG23fBEIZUwIywPj7DfRR7PaFi3dI3RJUdiCiZ5ccDWXehx8vjdsW58P4PrI1-c0Vk3UhOYdPfRiIkd9_2Mw0c__buotjvGXGeP_VbTdY";
 
+/** The box of a tuple may have a field for each item. */
 async function argsOf({ page }: Playground): Promise<string[]> {
-  const boxes = await page.locator('#args input:not([type="range"])').all();
-  return (await Promise.all(boxes.map((box) => box.inputValue()))).filter(Boolean);
+  const boxes = await page
+    .locator("#args > div")
+    .evaluateAll((all) =>
+      all.map((box) =>
+        Array.from(
+          box.querySelectorAll<HTMLInputElement>("input:not([type])"),
+          ({ value }) => value,
+        ),
+      ),
+    );
+  return boxes.map((texts) => (texts.length > 1 ? joinArgs(texts) : texts.join())).filter(Boolean);
 }
 
 async function answerOfCurl(playground: Playground): Promise<Answer> {
@@ -115,6 +125,8 @@ scenario(
   async (playground, page) => {
     await playground.startNew("base", "let unit = 7");
     await playground.sees("#status", /No errors.*library/);
+    await page.click("#run");
+    assert.match(await playground.result(), /^This is a library/);
     await playground.startNew("scale", 'import "base.bagl"\nlet scale = fn n: int -> n * unit');
     await playground.startNew("main", "");
     assert.match(await playground.run('import "scale.bagl"\nscale 6'), /^42$/m);

@@ -47,6 +47,7 @@ scenario(
     await page.goBack();
     assert.equal(await away.source(), "1 // away");
     assert.equal(await away.open("welcome.bagl"), "2 // other");
+    assert.equal(await away.open("welcome 2.bagl"), "1 // away");
   },
 );
 
@@ -99,6 +100,7 @@ scenario(
     await (await choosing).setFiles({ name: "welcome.bagl", mimeType: "text/plain", buffer });
     await playground.sees("#editor .cm-line", "1 +");
     assert.equal(await playground.source(), "1 +\n2");
+    await playground.sees("#toast", "An import of welcome.bagl still gets the one that you had");
     await playground.drop({ "wide.bagl": Buffer.from("\uFEFF1", "utf16le") });
     await playground.sees("#toast", "Save it as UTF-8");
     assert.deepEqual(await playground.names(), ["welcome 2.bagl", "welcome.bagl"]);
@@ -124,5 +126,7 @@ scenario(
     await page.reload();
     assert.equal(await playground.source(), source);
     assert.equal((await playground.names()).length, 2);
+    await playground.open("welcome.bagl");
+    await playground.sees("#unsaved:visible", "Not saved: welcome 2.bagl");
   },
 );

@@ -70,6 +70,25 @@ scenario(
   },
 );
 
+scenario(
+  "a listing and a file's rows are asked for again after a refusal",
+  { chromiumOnly: true },
+  async (playground, page) => {
+    await page.clock.install();
+    await playground.write("fn v: tensor<float>['n] -> sqrt(sum(v))");
+    await playground.sees("#args label", "v: tensor");
+    await page.route(/check$|run$/, (route) => route.abort());
+    await playground.drop({ "v.csv": "1\n2" });
+    await playground.sees(".preview", "cannot be reached");
+    await page.click("#tab-bytecode");
+    await playground.sees("#listing", "cannot be reached");
+    await page.unrouteAll();
+    await page.clock.fastForward(10_000);
+    await playground.sees("#listing", "SQRT");
+    await playground.sees(".preview", "Read as");
+  },
+);
+
 scenario("a double click on Run makes one run", {}, async (playground, page) => {
   await playground.result();
   await playground.write(ENDLESS);
