@@ -49,4 +49,10 @@ export const editorTheme = EditorView.theme({
   ".cm-completionDetail": { marginLeft: "1em", color: "var(--type)", fontStyle: "normal" },
   ".cm-completionMatchedText": { fontWeight: "bold", textDecoration: "none" },
   ".cm-tooltip.cm-completionInfo": { padding: "0", whiteSpace: "normal" },
+  // With no room beside the list, CodeMirror would lay the panel over the other suggestions.
+  ".cm-completionInfo[class*=-narrow]": {
+    inset: "100% 0 auto !important",
+    width: "auto",
+    maxWidth: "none !important",
+  },
 });

@@ -6,7 +6,7 @@ import type { Argument, Backend, DataFile, Parameter } from "../api";
 import { isText } from "../backends/body";
 import { button, element, fill } from "../dom";
 import { chooseFiles } from "../files";
-import { itemsOf, joinArgs, partsOfType } from "../lists";
+import { itemsOf, joinArgs, partsOfType, splitArgs } from "../lists";
 import { Field, type FieldEvents } from "./field";
 import { Preview } from "./preview";
 
@@ -88,12 +88,11 @@ export class Box {
     this.labelItems(this.file ? [] : itemsOfParameter(parameter));
   }
 
-  /** Text that has another number of items stays whole, as does the field that is being typed in. */
+  /** Text that has too many items stays whole, as does the field that is being typed in. */
   private labelItems(items: Required<Parameter>[]): void {
     if (items.length !== this.items.length && document.activeElement !== this.whole.input) {
-      const { text } = this.whole;
-      const texts = text === "" ? items.map(() => "") : itemsOf(text, "[");
-      if (texts?.length === items.length) this.showItems(texts);
+      const texts = splitArgs(this.whole.text);
+      if (texts.length <= items.length) this.showItems(items.map((_, index) => texts[index] ?? ""));
       else if (this.items.length > 0) this.showItems([]);
     }
     this.items.forEach((field, index) => field.label(items[index]!.name, items[index]));

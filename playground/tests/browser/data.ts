@@ -47,6 +47,9 @@ scenario("parameters in parentheses each have a box too", {}, async (playground,
   await playground.sees("#result:not(.stale) .scalar", "3.0");
   await page.getByLabel("Slider for steps").press("ArrowRight");
   await playground.sees("#result:not(.stale) .scalar", "4.5");
+  await playground.write(source.replace("int)", "int, more: bool)"));
+  await playground.sees("#args label", /^more: bool$/);
+  assert.equal(await playground.box(1).inputValue(), "3");
   await playground.box(0).fill("1, 2");
   await page.keyboard.press("Enter");
   await playground.sees("#result", "The box for rate is not one JSON value, such as 0.5.");

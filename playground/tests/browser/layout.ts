@@ -58,6 +58,11 @@ scenario(
       );
     await playground.result();
     await fits();
+    await playground.write("1.0 + ");
+    await page.keyboard.type("so");
+    await playground.sees(".cm-completionInfo[class*=narrow]", "softmax");
+    await page.locator(".cm-tooltip-autocomplete li").nth(1).click({ trial: true });
+    await fits();
     await playground.rename("a".repeat(100));
     await playground.run(
       "fn a_rather_long_name_for_a_rate: float -> fn m: tensor<float>['rows, 'columns] -> m",
