@@ -11,8 +11,8 @@ enum { MAX_DRAWS = 3 };
 
 static const double usual_step = 1e-5;
 static const double fine_step = 1e-7; // for a function that wriggles within the usual one
-static const double steepest = 1e15;  // a greater slope may be that of a wriggle between two floats
-static const double slack = 1e-6;     // for the error of a central difference
+static const double steepest = 1e7; // a greater slope may be that of a wriggle within the fine one
+static const double slack = 1e-6;   // for the error of a central difference
 static const double roughness = 1e-2; // slopes that differ by more lie around a jump or a kink
 static const double noise = 1e-14;    // of the function's value
 
