@@ -72,12 +72,12 @@ def print_mean(title: str, peer: str, mean: Optional[float], target: float) -> N
 
 
 def print_native(groups: Sequence[machine_code.Group], rounds: int) -> int:
-    """Goes on with the table. Its runs are longer, so they are fewer."""
+    """Goes on with the table."""
     failures = []
 
     def measure(workload: Workload) -> Optional[dict[str, float]]:
         try:
-            return print_workload(workload, min(rounds, 3))
+            return print_workload(workload, rounds)
         except BenchError as error:
             print(f"{workload.name}: {error}", file=sys.stderr)
             failures.append(workload)
