@@ -151,7 +151,9 @@ class Daemon:
 
     @property
     def log(self):
-        return Path(self.log_path).read_text()
+        """The whole lines so far. A read can see the first part of a write that is under way."""
+        written = Path(self.log_path).read_bytes()
+        return written[:written.rfind(b"\n") + 1].decode()
 
     def logged_requests(self):
         return [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]
