@@ -1,4 +1,4 @@
-// Memory that is freed all at once, under a cap. Everything it hands out is zeroed.
+// Memory that is freed all at once, under a cap. What it hands out is zeroed, but for arena_take.
 //
 // Running out does not unwind the stack. The arena sets `exhausted` and goes on serving small
 // objects, from a reserve if malloc itself fails, so that callers need no test after each one.
@@ -31,17 +31,22 @@ void arena_free(Arena *arena);
 // would pin down whichever used pages malloc cut it from.
 void arena_shrink_reserve(Arena *arena);
 
-// For arena_object.
+// For arena_take.
 void arena_refill(Arena *arena);
 
-// At most ARENA_MAX_OBJECT bytes. Never NULL.
-static inline void *arena_object(Arena *arena, size_t size) {
+// Like arena_object, but not zeroed, for a caller that writes every byte.
+static inline void *arena_take(Arena *arena, size_t size) {
     size = (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
     if (size >= arena->left)
         arena_refill(arena);
     arena->next += size;
     arena->left -= size;
-    return memset(arena->next - size, 0, size);
+    return arena->next - size;
+}
+
+// At most ARENA_MAX_OBJECT bytes. Never NULL.
+static inline void *arena_object(Arena *arena, size_t size) {
+    return memset(arena_take(arena, size), 0, size);
 }
 #define ARENA_NEW(arena, Type) ((Type *)arena_object(arena, sizeof(Type)))
 

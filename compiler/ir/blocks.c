@@ -8,7 +8,7 @@ Node *builder_variable(Builder *b, int op, Region *region) {
 }
 
 static Nodes variables(Builder *b, int op, Region *region, uint32_t count) {
-    Nodes list = builder_nodes(b, count);
+    Nodes list = builder_unset_nodes(b, count);
     IR_EACH (variable, list) {
         if (count > IR_MAX_WIDTH && b->arena->exhausted)
             return (Nodes){0};

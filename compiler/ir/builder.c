@@ -4,20 +4,14 @@
 #include <string.h>
 
 Nodes builder_nodes(Builder *b, uint32_t count) {
-    Node **items = count <= IR_MAX_WIDTH ? arena_object(b->arena, count * sizeof *items)
-                                         : ARENA_ARRAY(b->arena, Node *, count);
-    return (Nodes){items, items ? count : 0};
-}
-
-Nodes builder_copy(Builder *b, Node *const *items, uint32_t count) {
-    Nodes copy = builder_nodes(b, count);
-    if (copy.count)
-        memcpy(copy.items, items, count * sizeof *items);
-    return copy;
+    Nodes list = builder_unset_nodes(b, count);
+    if (list.count)
+        memset(list.items, 0, count * sizeof(Node *));
+    return list;
 }
 
 Nodes builder_join(Builder *b, Nodes first, Nodes second) {
-    Nodes both = builder_nodes(b, first.count + second.count);
+    Nodes both = builder_unset_nodes(b, first.count + second.count);
     for (uint32_t i = 0; i < both.count; i++)
         both.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
     return both;
@@ -73,15 +67,24 @@ void builder_set_payload(Builder *b, Node *node, Buffer *bytes) {
     buffer_free(bytes);
 }
 
+// Notes what a function holds, so that a pass with nothing to do in it can be left out.
+static void note_contents(Function *function, const Node *node) {
+    if (node->op == IR_LOOP)
+        function->has_count = function->has_loop = true;
+    else if (node->op == IR_REPEAT)
+        function->has_loop = true;
+    else if (node->op == IR_TRY)
+        function->attempts = true;
+    else if (ir_is_update(node))
+        function->updates = true;
+    else if (node->op == OP_GRAD || node->op == IR_JVP || node->is_quiet)
+        function->differentiates = true;
+}
+
 Node *builder_keep(Builder *b, Node *node) {
     b->effects += ir_has_effect(node);
     b->placed += 1 + node->operands.count / 4;
-    b->scope->function->differentiates |=
-        node->op == OP_GRAD || node->op == IR_JVP || node->is_quiet;
-    b->scope->function->has_count |= node->op == IR_LOOP;
-    b->scope->function->has_loop |= node->op == IR_LOOP || node->op == IR_REPEAT;
-    b->scope->function->attempts |= node->op == IR_TRY;
-    b->scope->function->updates |= ir_is_update(node);
+    note_contents(b->scope->function, node);
     LIST_PUSH(b->arena, &b->pending, node);
     return node;
 }

@@ -219,6 +219,11 @@ static inline bool ir_is_number(const Node *node) {
     return node->kind == KIND_FLOAT || node->kind == KIND_TENSOR;
 }
 
+// Whether the value is known to be an int, a float or a bool. Its type can then say no more of it.
+static inline bool ir_is_scalar(const Node *node) {
+    return node->kind != KIND_ANY && node->kind != KIND_TENSOR;
+}
+
 // Equal constants are one value, whichever nodes hold them.
 static inline bool ir_same(const Node *a, const Node *b) {
     return a == b || (a->op == b->op && ir_is_constant(a) && a->integer == b->integer);

@@ -237,7 +237,7 @@ Node *builder_settle(Builder *b, Node *node, Kind kind, uint32_t rank, const int
 }
 
 Node *builder_refine(Builder *b, Node *node, const Node *like) {
-    if (node->kind != KIND_ANY && node->kind != KIND_TENSOR)
+    if (ir_is_scalar(node))
         return node;
     int64_t known[SHAPE_MAX_RANK];
     for (uint32_t axis = 0; axis < like->rank; axis++)

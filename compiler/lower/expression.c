@@ -8,10 +8,14 @@ Node *lower_typed(Lowering *l, Node *node, Type *type) {
                                                [TYPE_INT] = KIND_INT,
                                                [TYPE_FLOAT] = KIND_FLOAT,
                                                [TYPE_TENSOR] = KIND_TENSOR};
+    if (ir_is_scalar(node))
+        return node;
+    type = type_resolve(type);
+    uint32_t rank = lower_rank(type);
     int64_t known[SHAPE_MAX_RANK];
-    for (uint32_t axis = 0; axis < lower_rank(type); axis++)
+    for (uint32_t axis = 0; axis < rank; axis++)
         known[axis] = lower_known_size(type, axis);
-    return builder_settle(l->b, node, kinds[type_resolve(type)->kind], lower_rank(type), known);
+    return builder_settle(l->b, node, kinds[type->kind], rank, known);
 }
 
 void lower_bind(Lowering *l, const Pattern *pattern, Node *value) {

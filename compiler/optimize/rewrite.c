@@ -10,7 +10,7 @@ enum {
 };
 
 Nodes rewriter_images(Rewriter *r, Nodes nodes) {
-    Nodes images = builder_nodes(r->b, nodes.count);
+    Nodes images = builder_unset_nodes(r->b, nodes.count);
     for (uint32_t i = 0; i < images.count; i++)
         images.items[i] = rewriter_image(nodes.items[i]);
     return images;

@@ -27,6 +27,10 @@ static bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
+static bool is_in_word(char c) {
+    return is_letter(c) || is_digit(c);
+}
+
 static bool is_line_end(char c) {
     return c == '\n' || c == '\r';
 }
@@ -39,6 +43,16 @@ static bool at_end(const Lexer *lexer) {
 static char peek(const Lexer *lexer, uint32_t ahead) {
     size_t at = (size_t)lexer->offset + ahead;
     return at < lexer->text.size ? lexer->text.data[at] : (char)0;
+}
+
+// The place is kept in a local, because any store to the lexer might change the text's bytes for all
+// that the C compiler knows.
+static inline void skip_while(Lexer *lexer, bool (*fits)(char)) {
+    Text text = lexer->text;
+    uint32_t offset = lexer->offset;
+    while (offset < text.size && fits(text.data[offset]))
+        offset++;
+    lexer->offset = offset;
 }
 
 static bool accept(Lexer *lexer, char c) {
@@ -120,6 +134,8 @@ static bool skip_no_break_space(Lexer *lexer) {
 static bool skip_space(Lexer *lexer, Token *token) {
     for (;;) {
         char c = peek(lexer, 0);
+        if (c > ' ' && c <= '~' && c != '/')
+            return true;
         if (c == ' ' || c == '\t' || is_line_end(c)) {
             token->starts_line |= c == '\n';
             lexer->offset++;
@@ -138,9 +154,8 @@ static bool skip_space(Lexer *lexer, Token *token) {
 // IDENT, or "'" IDENT. The first character is known to fit.
 static void scan_word(Lexer *lexer, Token *token) {
     bool quoted = peek(lexer, 0) == '\'';
-    do
-        lexer->offset++;
-    while (is_letter(peek(lexer, 0)) || is_digit(peek(lexer, 0)));
+    lexer->offset++;
+    skip_while(lexer, is_in_word);
     token->kind = TOKEN_NAME;
     if (!lexer->symbols)
         return;
@@ -149,8 +164,7 @@ static void scan_word(Lexer *lexer, Token *token) {
 }
 
 static void skip_digits(Lexer *lexer) {
-    while (is_digit(peek(lexer, 0)))
-        lexer->offset++;
+    skip_while(lexer, is_digit);
 }
 
 static bool skip_exponent(Lexer *lexer) {
