@@ -147,6 +147,7 @@ struct Node {
         // builder_size.
         Node *const *sizes;
         const Bounds *bounds; // of an int, or NULL
+        Node *stand_in;       // of an IR_RESULT that is a function, or NULL: see optimize/choice.c
     };
     // These are for the pass at work.
     uint32_t uses, mark;

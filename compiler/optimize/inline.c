@@ -11,7 +11,7 @@ enum {
 // It looks into a tuple, but not into the tuples inside that.
 static bool has_function(Nodes values, bool looks_inside) {
     for (uint32_t i = 0; i < values.count && (looks_inside || i < MAX_ITEMS_SEARCHED); i++) {
-        const Node *value = values.items[i];
+        const Node *value = rewriter_stand_in(values.items[i]);
         if (value->op == IR_LAMBDA ||
             (looks_inside && value->op == OP_MAKE_TUPLE && has_function(value->operands, false)))
             return true;

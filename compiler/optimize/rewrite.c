@@ -42,7 +42,7 @@ Nodes rewriter_close_region(Rewriter *r, Nodes initial) {
     if (!region->node) // its nodes now stand in the block around it
         return results;
     values_forget(&r->values, scope->start.id);
-    return rewriter_split_results(r, region);
+    return rewriter_split_results(r, region, scope->start.id);
 }
 
 Nodes rewriter_close_loop(Rewriter *r, Loop *loop, Nodes next, const Output *outputs,
@@ -204,6 +204,9 @@ Node *rewriter_copy_function(Rewriter *r, Function *function) {
 // ---- Instructions
 
 static Node *copy_call(Rewriter *r, const Node *call, Nodes operands) {
+    Node **callee = &operands.items[operands.count - 1];
+    if (r->jobs & REWRITE_DERIVE && (call->op != OP_CALL || r->jobs & REWRITE_INLINE_ALL))
+        *callee = rewriter_stand_in(*callee);
     if (call->op == OP_CALL)
         return rewriter_inline(r, call, operands);
     if (!(r->jobs & REWRITE_DERIVE))

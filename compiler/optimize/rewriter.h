@@ -94,7 +94,15 @@ Carries rewriter_plan_carries(Rewriter *r, Nodes parameters, Nodes first);
 Nodes rewriter_spread_carries(Rewriter *r, const Carries *carries, Nodes values);
 Nodes rewriter_gather_carries(Rewriter *r, const Carries *carries, Nodes leaves);
 // Where each BREAK of a closed region gives a fresh tuple, this passes its items instead.
-Nodes rewriter_split_results(Rewriter *r, Region *region);
+// `first_id` is the lowest of any node inside the region.
+Nodes rewriter_split_results(Rewriter *r, Region *region, uint32_t first_id);
+
+// ---- Functions that a branch chooses (choice.c)
+
+// Gives a result of a closed region a stand-in, if each BREAK gives a known function for it.
+void rewriter_offer_stand_in(Rewriter *r, Region *region, uint32_t result, uint32_t first_id);
+// The IR_LAMBDA that does what this function does, or else the function itself.
+Node *rewriter_stand_in(Node *function);
 
 // ---- Instructions
 

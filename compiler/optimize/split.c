@@ -105,9 +105,11 @@ static void pass_items(Builder *b, Nodes block, uint32_t result, Nodes items) {
 }
 
 // The items become further results. The tuple's own stays, unused, for dead code removal.
-static Node *split(Rewriter *r, Region *region, uint32_t result) {
+static Node *split(Rewriter *r, Region *region, uint32_t result, uint32_t first_id) {
     int64_t size = r->b->arena->exhausted ? 0 : common_size(region->body, result, -1);
     uint32_t first = region->results.count;
+    if (size == 0 && r->jobs & REWRITE_DERIVE)
+        rewriter_offer_stand_in(r, region, result, first_id);
     if (size <= 0 || first + size > MAX_LEAVES)
         return builder_refine(r->b, region->results.items[result], region->results.items[result]);
     Nodes items = builder_nodes(r->b, (uint32_t)size);
@@ -116,14 +118,14 @@ static Node *split(Rewriter *r, Region *region, uint32_t result) {
     pass_items(r->b, region->body, result, items);
     region->results = builder_join(r->b, region->results, items);
     for (uint32_t k = 0; k < items.count; k++)
-        items.items[k] = split(r, region, first + k);
+        items.items[k] = split(r, region, first + k, first_id);
     return rewriter_apply(r, OP_MAKE_TUPLE, 0, items, (Span){0});
 }
 
-Nodes rewriter_split_results(Rewriter *r, Region *region) {
+Nodes rewriter_split_results(Rewriter *r, Region *region, uint32_t first_id) {
     Nodes values = builder_copy(r->b, region->results.items, region->results.count);
     for (uint32_t i = 0; i < values.count; i++)
         if (values.items[i]->kind == KIND_ANY)
-            values.items[i] = split(r, region, i);
+            values.items[i] = split(r, region, i, first_id);
     return values;
 }

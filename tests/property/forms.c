@@ -341,6 +341,7 @@ const Form forms[] = {
     {10, INEXACT, "D", "grad (fn {x}: {:D} -> {+x:D}{f}{-}) {D}"},
     {4, INEXACT, "D", "grad {>Df} {D}"},
     {2, INEXACT, "f", "grad (grad {>ff}) {f}"},
+    {3, INEXACT, ">Df", "if {b} then (let {x} = {f} in {+x:f}{>Df}{-}) else {>Df}"},
     {3, INEXACT, "T", "let ({x}, {y}) = value_and_grad {>Df} {D} in\n{+x:f}{+y:D}{T}"},
     {20, INEXACT, ">DD", "grad {>Df}"},
     {4, INEXACT, "D", "let (_, slope) = jvp {>ED} {E} {E} in slope"},

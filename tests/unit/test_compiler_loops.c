@@ -56,6 +56,13 @@ TEST(derivatives_of_loops_need_no_tape) {
                   "let (s, ys) = scan(9, 0.0, fn (i, s) -> (s * v[i], s)) in max(ys))");
 }
 
+TEST(a_function_that_a_branch_chooses_needs_no_tape) {
+    assert_ir_has(0, "grad", "fn c -> grad (if c then fn x -> x * x else fn x -> sin(x)) 2.0");
+    assert_ir_has(0, "grad",
+                  "fn (c, s) -> let f = if c then (let k = exp(s) in fn a -> fn b -> k * a * b)\n"
+                  "else fn a -> fn b -> a + b in grad (fn x -> fold(9, x, fn (_, y) -> f x y))");
+}
+
 TEST(a_table_that_inner_loops_read_is_not_saved) {
     const char *source = "grad (" VECTOR "fold(2000, v, fn (i, t) -> fold(3, t, fn (j, t) ->\n"
                          "update(t, j, t[i / 2] * t[j])))[0])";
@@ -93,6 +100,7 @@ int main(void) {
         cmocka_unit_test(an_update_waits_for_reads_of_the_old_tensor),
         cmocka_unit_test(invariant_work_leaves_its_loop),
         cmocka_unit_test(derivatives_of_loops_need_no_tape),
+        cmocka_unit_test(a_function_that_a_branch_chooses_needs_no_tape),
         cmocka_unit_test(a_table_that_inner_loops_read_is_not_saved),
         cmocka_unit_test(a_gradient_saves_only_the_state_that_it_reads),
         cmocka_unit_test(only_the_recursive_call_is_taped),
