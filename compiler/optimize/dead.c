@@ -3,24 +3,32 @@
 // A region's parameters and results are followed one by one. So in a `fold` over a pair of which
 // only the first item is read afterwards, the second is dropped with all that computes it, even
 // though each turn passes it on to the next.
+//
+// Each block is taken from its end to its start, which is the order of its nodes in memory too. By
+// the time that a node is reached it is usually known whether it is needed. Only a loop can show
+// later that it is, and the node is then taken again.
 #include "compiler/optimize/optimize.h"
 
-enum { FOLLOWED = INT32_MAX }; // a mark for what must not be followed twice
+// The `mark` of a node of a block. A parameter or a result has its position there, or FOLLOWED.
+enum {
+    UNDECIDED, // it is waiting, and nothing has needed it yet
+    PASSED,    // it was not needed when its turn came
+    NEEDED,
+    FOLLOWED = INT32_MAX, // it is needed, and must not be followed twice
+};
 
-// A node of a block has `mark` set once it is needed. A parameter or a result has its position
-// there.
 typedef struct {
     Arena *arena;
-    NodeList waiting; // needed, but what they need has not been looked at
+    NodeList waiting; // the nodes that are yet to be looked at, the next one last
     uint32_t first_id;
     bool keeps_source;
 } Search;
 
 static void need(Search *s, Node *node) {
-    if (!node->mark) {
-        node->mark = true;
+    if (node->mark == PASSED)
         LIST_PUSH(s->arena, &s->waiting, node);
-    }
+    if (node->mark < NEEDED)
+        node->mark = NEEDED;
 }
 
 // A loop's carried parameter and the result at its position are kept or dropped together.
@@ -61,18 +69,17 @@ static void scan_block(Search *s, Nodes block, Region *region) {
     IR_EACH (place, block) {
         Node *node = *place;
         arena_read_ahead(node, ARENA_FORWARD);
-        node->uses = node->mark = 0;
+        bool is_needed = ir_is_terminator(node) || ir_has_arm(node) || ir_has_effect(node) ||
+                         (s->keeps_source && node->span.end);
+        node->uses = 0;
+        node->mark = is_needed ? NEEDED : UNDECIDED;
+        LIST_PUSH(s->arena, ir_is_terminator(node) ? &region->exits : &s->waiting, node);
         if (ir_has_region(node)) {
             number(node->region->parameters);
             number(node->region->results);
-        }
-        if (ir_is_terminator(node))
-            LIST_PUSH(s->arena, &region->exits, node);
-        else if (ir_has_arm(node))
+        } else if (ir_has_arm(node)) {
             scan_block(s, *node->arm, region);
-        if (ir_is_terminator(node) || ir_has_arm(node) || ir_has_effect(node) ||
-            (s->keeps_source && node->span.end))
-            need(s, node);
+        }
     }
 }
 
@@ -128,11 +135,13 @@ static void follow(Search *s, Node *node) {
     arena_read_ahead(node, ARENA_BACKWARD);
     if (node->op == IR_PARAMETER || node->op == IR_RESULT) {
         follow_variable(s, node);
+    } else if (node->mark == UNDECIDED) {
+        node->mark = PASSED;
     } else if (node->op == IR_LAMBDA) {
         scan_function(s, node->function);
     } else if (ir_has_region(node)) {
         enter(s, node);
-    } else if (!ir_is_terminator(node)) {
+    } else {
         use_all(s, node->operands);
     }
 }
@@ -195,7 +204,7 @@ static uint32_t drop_in_block(Arena *arena, Nodes *block) {
     IR_EACH (place, *block) {
         Node *node = *place;
         arena_read_ahead(node, ARENA_FORWARD);
-        if (!node->mark)
+        if (node->mark < NEEDED)
             continue;
         if (ir_has_region(node))
             drop_variables(arena, node);
