@@ -1,6 +1,8 @@
 FOLDERS_sandbox = sandbox
+FOLDERS_pool = sandbox/pool
 FOLDERS_worker = sandbox/worker
 USES_sandbox = value
+USES_pool = sandbox
 USES_worker = runtime uir sandbox
 LIBS_worker = $(call pkg,--libs libseccomp)
 

@@ -1,4 +1,4 @@
-USES_server = api runtime
+USES_server = api pool runtime
 LIBS_server = $(call pkg,--libs libmicrohttpd sqlite3)
 
 $(BUILD)/obj/server/cache/key.o: private OBJECT_CFLAGS = -DBAGL_BUILD_ID='"$(BUILD_ID)"'

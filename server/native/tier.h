@@ -5,7 +5,7 @@
 // workers, and any other request is interpreted while upgrade.c watches it.
 #pragma once
 
-#include "sandbox/pool.h"
+#include "sandbox/pool/pool.h"
 #include "server/native/codes.h"
 
 typedef struct Task Task;

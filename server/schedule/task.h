@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/job.h"
-#include "sandbox/pool.h"
+#include "sandbox/pool/pool.h"
 #include "server/access/address.h"
 #include "server/cache/cache.h"
 #include "server/config.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "sandbox/pool.h"
+#include "sandbox/pool/pool.h"
 #include "value/datum.h"
 
 #include <cmocka.h>
