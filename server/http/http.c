@@ -22,8 +22,11 @@ enum {
 };
 
 struct Http {
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *_Atomic daemon; // the library's thread starts before this is set
     Site site;
+    int listener;
+    unsigned capacity;         // in connections
+    bool is_accepting;         // on_accept is at work
     atomic_uint in_hand, late; // exchanges that began before the draining did, and after
 };
 
@@ -113,6 +116,31 @@ static Connection *open_connection(Http *http, struct MHD_Connection *connection
     return NULL;
 }
 
+// The library goes round all the open connections, and accepts only one new one in each round. A
+// newcomer would wait a whole round for each connection ahead of it in the kernel's queue. So
+// whenever the library accepts one, this hands it the rest of that queue, as far as there is room.
+static enum MHD_Result on_accept(void *context, const struct sockaddr *peer, socklen_t peer_size) {
+    (void)peer, (void)peer_size;
+    Http *http = context;
+    if (http->is_accepting || !http->daemon)
+        return MHD_YES;
+    http->is_accepting = true; // MHD_add_connection calls this function too
+    // Places are left for the library's own connections of this round and the next, because it
+    // closes one that it has accepted and finds no place for.
+    for (unsigned taken = watchdog_connections(http->site.watchdog) + 2; taken < http->capacity;
+         taken++) {
+        struct sockaddr_storage next;
+        socklen_t size = sizeof next;
+        int socket =
+            accept4(http->listener, (struct sockaddr *)&next, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket < 0)
+            break;
+        MHD_add_connection(http->daemon, socket, (struct sockaddr *)&next, size);
+    }
+    http->is_accepting = false;
+    return MHD_YES;
+}
+
 // The library does not report the end of every request that it drops, such as one with a query of
 // thousands of fields.
 static void on_connection(void *http, struct MHD_Connection *connection, void **context,
@@ -178,15 +206,16 @@ static unsigned connection_limit(const Config *config) {
 }
 
 // With epoll, the library overlooks a client that hangs up in the middle of a body.
-static struct MHD_Daemon *start_library(Http *http, int listener, unsigned connections) {
+static struct MHD_Daemon *start_library(Http *http) {
     // clang-format off
     return MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
-        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, on_accept, http,
+        on_request, http,
+        MHD_OPTION_LISTEN_SOCKET, http->listener,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
-        MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_CONNECTION_LIMIT, http->capacity,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADERS_MEMORY,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)COMPILER_STACK_SIZE,
         MHD_OPTION_END);
@@ -199,7 +228,9 @@ Http *http_start(const Config *config, int listener, Scheduler *scheduler, Acces
     Watchdog *watchdog = http ? watchdog_start(scheduler, connections) : NULL;
     if (watchdog) {
         http->site = (Site){config, scheduler, access, watchdog, .id_prefix = random_seed()};
-        if ((http->daemon = start_library(http, listener, connections)))
+        http->listener = listener;
+        http->capacity = connections;
+        if ((http->daemon = start_library(http)))
             return http;
         watchdog_stop(watchdog);
     }

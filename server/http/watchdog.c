@@ -47,6 +47,7 @@ struct Watchdog {
     bool stopping;
     LIST_HEAD(, Watch) watches;
     unsigned tallies[TALLIES];
+    unsigned closing; // connections that have been cut off, and so are in no tally
 };
 
 static void check_presence(Watch *watch, int64_t now) {
@@ -57,32 +58,44 @@ static void check_presence(Watch *watch, int64_t now) {
     scheduler_cancel(watch->watchdog->scheduler, watch->task);
 }
 
+static bool is_crowded(const Watchdog *watchdog) {
+    return watchdog->connections - watchdog->closing > watchdog->capacity / 8 * 7;
+}
+
 // The library then finds the socket closed, and ends the connection as if the client had.
 static void cut_off(Watch *watch) {
     watch->verdict = WATCH_CUT_OFF;
+    --*watch->tally;
+    watch->watchdog->closing++;
     watch->watchdog->cut_offs += watch->phase == WATCH_TRANSFER;
     shutdown(watch->socket, SHUT_RDWR);
 }
 
-// With no connection to spare, the library accepts none, and one client could shut out the rest. So
-// the greediest client then loses the connection on which it has done nothing for longest.
-static void keep_one_spare(Watchdog *watchdog) {
-    if (watchdog->connections < watchdog->capacity)
-        return;
+// Of the greediest client's connections, the one on which it has done nothing for longest; or NULL.
+static Watch *most_expendable(const Watchdog *watchdog) {
     Watch *chosen = NULL;
     for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
-        if (watch->task || *watch->tally <= 1 + watchdog->capacity / GREEDY_SHARE)
+        if (watch->task || watch->verdict == WATCH_CUT_OFF ||
+            *watch->tally <= 1 + watchdog->capacity / GREEDY_SHARE)
             continue;
         if (!chosen || *watch->tally > *chosen->tally ||
             (*watch->tally == *chosen->tally && watch->since < chosen->since))
             chosen = watch;
     }
-    if (chosen && chosen->verdict != WATCH_CUT_OFF)
-        cut_off(chosen);
+    return chosen;
+}
+
+// With no connection to spare, the library accepts none, and one client could shut out the rest.
+// Many are freed at once, because a newcomer may be far back in the kernel's queue.
+static void make_room(Watchdog *watchdog) {
+    if (watchdog->connections - watchdog->closing < watchdog->capacity)
+        return;
+    for (Watch *watch; is_crowded(watchdog) && (watch = most_expendable(watchdog));)
+        cut_off(watch);
 }
 
 static void patrol(Watchdog *watchdog) {
-    bool crowded = watchdog->connections > watchdog->capacity / 8 * 7;
+    bool crowded = is_crowded(watchdog);
     bool pressed =
         crowded || watchdog->hurrying || budget_is_tight(scheduler_budget(watchdog->scheduler));
     int64_t patience[] = {[WATCH_IDLE] = crowded ? SHORT_PATIENCE : IDLE_PATIENCE,
@@ -91,11 +104,13 @@ static void patrol(Watchdog *watchdog) {
     for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
         if (watch->task && watch->verdict == WATCH_SOUND)
             check_presence(watch, now);
+        else if (watch->task && watch->verdict == WATCH_CUT_OFF) // its request had already arrived
+            scheduler_cancel(watchdog->scheduler, watch->task);
         else if (!watch->task && watch->verdict != WATCH_CUT_OFF &&
                  now - watch->since >= patience[watch->phase])
             cut_off(watch);
     }
-    keep_one_spare(watchdog);
+    make_room(watchdog);
 }
 
 static void *work(void *context) {
@@ -159,7 +174,7 @@ Watch *watch_begin(Watchdog *watchdog, int socket, Address peer) {
     pthread_mutex_lock(&watchdog->lock);
     ++*watch->tally;
     watchdog->connections++;
-    keep_one_spare(watchdog); // before the newcomer is in the list, so that it is not chosen
+    make_room(watchdog); // before the newcomer is in the list, so that it is not chosen
     LIST_INSERT_HEAD(&watchdog->watches, watch, link);
     pthread_mutex_unlock(&watchdog->lock);
     return watch;
@@ -168,7 +183,10 @@ Watch *watch_begin(Watchdog *watchdog, int socket, Address peer) {
 void watch_end(Watch *watch) {
     pthread_mutex_lock(&watch->watchdog->lock);
     LIST_REMOVE(watch, link);
-    --*watch->tally;
+    if (watch->verdict == WATCH_CUT_OFF)
+        watch->watchdog->closing--;
+    else
+        --*watch->tally;
     watch->watchdog->connections--;
     pthread_mutex_unlock(&watch->watchdog->lock);
     free(watch);

@@ -16,7 +16,7 @@ typedef enum {
 } WatchPhase;
 
 // As `capacity` connections are approached, slow clients get less time, and once that is reached a
-// client that has many loses one. NULL on failure.
+// client that has many loses some. NULL on failure.
 Watchdog *watchdog_start(Scheduler *scheduler, unsigned capacity);
 // After every watch has ended.
 void watchdog_stop(Watchdog *watchdog);

@@ -70,6 +70,21 @@ class Floods(Case):
         self.assertFalse(newcomer.is_waiting())
         self.assertEqual(newcomer.reply()["type"], "int")
 
+    def test_of_new_connections(self):
+        """A round of the daemon's serves one request on each connection that it has accepted."""
+        daemon, count = self.start(), 200
+        request = b"GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n"
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            for _ in range(count):
+                self.connect_to(daemon, request * 50)
+            newcomer = self.connect_to(daemon, post("/check", ""), source="127.0.0.2")
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        self.assertEqual(Reply(newcomer.read_to_end()).code, 400)
+        clients = [line["client"] for line in daemon.logged_requests()]
+        self.assertLess(clients.index("127.0.0.2"), 10 * count)
+
     def test_a_client_that_leaves_takes_its_compilations_with_it(self):
         daemon = self.start()
         count = 4 * FLOOD
