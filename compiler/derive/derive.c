@@ -55,8 +55,8 @@ static bool flatten(Deriver *d, Function *function, const Text *ranks, Origin in
     Rewriter *r = d->r;
     Form form;
     Nodes parameters = open_form(d, &form, d->points);
-    r->jobs =
-        (r->jobs & (REWRITE_AVOID_TAPE | REWRITE_ANY_ERROR)) | REWRITE_INLINE_ALL | REWRITE_DERIVE;
+    r->jobs = (r->jobs & (REWRITE_AVOID_TAPE | REWRITE_ANY_ERROR)) | REWRITE_INLINE_ALL |
+              REWRITE_DERIVE | REWRITE_CALL_STAND_INS;
     r->copies_recursion_below = d->is_forward ? form.scope.scope.start.id : 0;
     r->ambient = inside;
     function->is_open = true;

@@ -179,6 +179,7 @@ struct Function {
     bool attempts;       // there is an IR_TRY in it
     // These are for the pass at work.
     bool is_open;
+    uint16_t choices; // how many chosen functions a derivative of it would take in: see choice.c
     uint32_t index;
 };
 

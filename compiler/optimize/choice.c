@@ -13,10 +13,14 @@
 // The region still gives `loss` itself, which is what the program stores and passes around, since a
 // stand-in would keep alive all that the other functions capture. Dead code removal drops whichever
 // of the two is not used.
+//
+// A derivative inlines every function that a stand-in may call. If those use stand-ins in turn,
+// their number can double at each level, so they are counted, and too many get no stand-in.
 #include "compiler/optimize/rewriter.h"
 
 enum {
-    MAX_CHOICES = 16,
+    MAX_CHOICES = 16,  // at one region
+    MAX_IN_ALL = 64,   // with those that the choices lead to
     MAX_CAPTURES = 8,  // for one choice, of the values that are made inside the region
     MAX_RESULTS = 256, // of the region, with those that are added
 };
@@ -35,12 +39,21 @@ typedef struct {
     Region *region;
     uint32_t first_id; // a node from this one on is inside the region
     Choice items[MAX_CHOICES];
-    uint32_t count, added_results;
+    uint32_t count, count_in_all, added_results;
 } Choices;
 
 Node *rewriter_stand_in(Node *function) {
     bool has_one = function->op == IR_RESULT && function->kind == KIND_ANY && function->stand_in;
     return has_one ? function->stand_in : function;
+}
+
+void rewriter_count_choices(Rewriter *r, Nodes operands) {
+    Function *caller = r->b->scope->function;
+    IR_EACH (operand, operands) {
+        const Node *known = rewriter_stand_in(*operand);
+        uint32_t total = caller->choices + (known->op == IR_LAMBDA ? known->function->choices : 0);
+        caller->choices = total <= MAX_IN_ALL ? total : MAX_IN_ALL + 1;
+    }
 }
 
 // ---- Finding the choices
@@ -86,6 +99,9 @@ static bool add_choice(Choices *all, Node *exit, Node *lambda) {
     const Function *function = lambda->function;
     Choice *choice = &all->items[all->count++];
     *choice = (Choice){.exit = exit, .lambda = lambda};
+    all->count_in_all += function->choices ? function->choices : 1;
+    if (all->count_in_all > MAX_IN_ALL)
+        return false;
     if (is_inside(all, lambda)) {
         if (function->size > r->fuel || r->b->scope->depth + function->depth > REWRITER_MAX_DEPTH)
             return false;
@@ -170,6 +186,7 @@ void rewriter_offer_stand_in(Rewriter *r, Region *region, uint32_t result, uint3
     }
     Origin origin = r->b->origin;
     Node *stand_in = make_stand_in(&all);
+    stand_in->function->choices = all.count_in_all;
     region->results.items[result]->stand_in = stand_in;
     r->b->origin = origin;
 }

@@ -4,9 +4,9 @@
 // only the first item is read afterwards, the second is dropped with all that computes it, even
 // though each turn passes it on to the next.
 //
-// Each block is taken from its end to its start, which is the order of its nodes in memory too. By
-// the time that a node is reached it is usually known whether it is needed. Only a loop can show
-// later that it is, and the node is then taken again.
+// Each block is taken from its end to its start, so the search moves steadily through memory, and
+// meets a node's users before the node. A node of a region may still turn out to be needed after it
+// has been passed, when another of the region's values does. It is then taken again.
 #include "compiler/optimize/optimize.h"
 
 // The `mark` of a node of a block. A parameter or a result has its position there, or FOLLOWED.

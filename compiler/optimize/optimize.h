@@ -20,8 +20,9 @@ enum {
     // A gradient may fail where the tape would not, if that spares the tape. It is for native code,
     // whose failures the interpreter runs again, and only where no `try` could catch them.
     REWRITE_AVOID_TAPE = 8,
-    REWRITE_ANY_ERROR = 16,    // it does not matter which error comes first, as in native code
-    REWRITE_KEEP_RECALLS = 32, // otherwise an IR_RECALL becomes its value
+    REWRITE_ANY_ERROR = 16,      // it does not matter which error comes first, as in native code
+    REWRITE_KEEP_RECALLS = 32,   // otherwise an IR_RECALL becomes its value
+    REWRITE_CALL_STAND_INS = 64, // a call of a function that a branch chose goes to its stand-in
 };
 
 // Builds a better copy of the program. Growth is limited to a constant plus a multiple of the

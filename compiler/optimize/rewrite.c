@@ -205,7 +205,8 @@ Node *rewriter_copy_function(Rewriter *r, Function *function) {
 
 static Node *copy_call(Rewriter *r, const Node *call, Nodes operands) {
     Node **callee = &operands.items[operands.count - 1];
-    if (r->jobs & REWRITE_DERIVE && (call->op != OP_CALL || r->jobs & REWRITE_INLINE_ALL))
+    rewriter_count_choices(r, operands);
+    if (r->jobs & (call->op == OP_CALL ? REWRITE_CALL_STAND_INS : REWRITE_DERIVE))
         *callee = rewriter_stand_in(*callee);
     if (call->op == OP_CALL)
         return rewriter_inline(r, call, operands);

@@ -103,6 +103,8 @@ Nodes rewriter_split_results(Rewriter *r, Region *region, uint32_t first_id);
 void rewriter_offer_stand_in(Rewriter *r, Region *region, uint32_t result, uint32_t first_id);
 // The IR_LAMBDA that does what this function does, or else the function itself.
 Node *rewriter_stand_in(Node *function);
+// Adds to the open function's `choices` those of the functions among a call's operands.
+void rewriter_count_choices(Rewriter *r, Nodes operands);
 
 // ---- Instructions
 

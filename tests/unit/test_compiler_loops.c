@@ -63,6 +63,16 @@ TEST(a_function_that_a_branch_chooses_needs_no_tape) {
                   "else fn a -> fn b -> a + b in grad (fn x -> fold(9, x, fn (_, y) -> f x y))");
 }
 
+TEST(a_chain_of_choices_leaves_room_for_other_derivatives) {
+    Buffer source = {0};
+    buffer_add_string(&source, "fn n: int -> fn s: float -> let f = fn x: float -> sin(x) in\n");
+    for (int link = 0; link < 12; link++)
+        buffer_printf(&source, "let f = if n == %d then fn x -> sin(f x) else f in\n", link);
+    buffer_add_string(&source, "grad f s + grad (fn y -> fold(n, y, fn (_, t) -> sin(t) + y)) s");
+    assert_ir_has(1, "grad", buffer_text(&source).data);
+    buffer_free(&source);
+}
+
 TEST(a_table_that_inner_loops_read_is_not_saved) {
     const char *source = "grad (" VECTOR "fold(2000, v, fn (i, t) -> fold(3, t, fn (j, t) ->\n"
                          "update(t, j, t[i / 2] * t[j])))[0])";
@@ -101,6 +111,7 @@ int main(void) {
         cmocka_unit_test(invariant_work_leaves_its_loop),
         cmocka_unit_test(derivatives_of_loops_need_no_tape),
         cmocka_unit_test(a_function_that_a_branch_chooses_needs_no_tape),
+        cmocka_unit_test(a_chain_of_choices_leaves_room_for_other_derivatives),
         cmocka_unit_test(a_table_that_inner_loops_read_is_not_saved),
         cmocka_unit_test(a_gradient_saves_only_the_state_that_it_reads),
         cmocka_unit_test(only_the_recursive_call_is_taped),
