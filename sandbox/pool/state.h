@@ -1,5 +1,5 @@
-// The pool has a slot for each worker that may run, and as many again for spares, so that a worker
-// is ready when a run ends. A slot goes round like this:
+// The pool has a slot for each worker that may run, and some more for spares, so that a worker is
+// ready when a run ends. A slot goes round like this:
 //
 //     vacant   the pool's thread sends the fork server one end of a new channel
 //     idle     a worker is forked and confined, and waits on that channel

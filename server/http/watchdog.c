@@ -18,6 +18,8 @@ enum {
 #define TRANSFER_PATIENCE (10 * CLOCK_SECOND)
 #define IDLE_PATIENCE (75 * CLOCK_SECOND) // longer than a proxy's, so that the proxy closes first
 #define SHORT_PATIENCE CLOCK_SECOND
+// A burst of connections can fill the table before the first is read. This is their time to be.
+#define NEWCOMER_GRACE (100 * CLOCK_MILLISECOND)
 // A client that only shuts its sending side looks like one that has gone. It still gets an answer
 // that is ready within this time.
 #define HALF_CLOSE_GRACE (250 * CLOCK_MILLISECOND)
@@ -28,6 +30,7 @@ struct Watch {
     unsigned *tally; // of its client's connections
     WatchPhase phase;
     Task *task;
+    int64_t opened_at;
     int64_t since; // when the phase began, moved on by credit but never into the future
     _Atomic WatchVerdict verdict;
     LIST_ENTRY(Watch) link;
@@ -74,8 +77,10 @@ static void cut_off(Watch *watch) {
 // Of the greediest client's connections, the one on which it has done nothing for longest; or NULL.
 static Watch *most_expendable(const Watchdog *watchdog) {
     Watch *chosen = NULL;
+    int64_t now = clock_now();
     for (Watch *watch = LIST_FIRST(&watchdog->watches); watch; watch = LIST_NEXT(watch, link)) {
         if (watch->task || watch->verdict == WATCH_CUT_OFF ||
+            now - watch->opened_at < NEWCOMER_GRACE ||
             *watch->tally <= 1 + watchdog->capacity / GREEDY_SHARE)
             continue;
         if (!chosen || *watch->tally > *chosen->tally ||
@@ -166,15 +171,17 @@ Watch *watch_begin(Watchdog *watchdog, int socket, Address peer) {
     if (!watch)
         return NULL;
     uint32_t hash = address_hash(address_of_client(peer), watchdog->seed);
+    int64_t now = clock_now();
     *watch = (Watch){.watchdog = watchdog,
                      .socket = socket,
                      .tally = &watchdog->tallies[hash % TALLIES],
                      .phase = WATCH_TRANSFER,
-                     .since = clock_now()};
+                     .opened_at = now,
+                     .since = now};
     pthread_mutex_lock(&watchdog->lock);
     ++*watch->tally;
     watchdog->connections++;
-    make_room(watchdog); // before the newcomer is in the list, so that it is not chosen
+    make_room(watchdog);
     LIST_INSERT_HEAD(&watchdog->watches, watch, link);
     pthread_mutex_unlock(&watchdog->lock);
     return watch;
