@@ -113,7 +113,10 @@ class SlowClients(Case):
     def test_idle_connections_make_way_when_there_are_too_many(self):
         daemon = self.start("--workers", "2", wrapper=("prlimit", "--nofile=68"))
         request = b"GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n"
-        oldest, *_ = [self.connect_to(daemon, request) for _ in range(40)]
+        oldest = self.connect_to(daemon, request)
+        oldest.socket.recv(1, socket.MSG_PEEK)  # it is idle only once it has been answered
+        for _ in range(39):
+            self.connect_to(daemon, request)
         self.assert_value(daemon.send("/run", "6 * 7", "--max-time", "60"), 42)
         self.assertEqual(Reply(oldest.read_to_end()).code, 200)
 
