@@ -61,8 +61,8 @@ static void check_presence(Watch *watch, int64_t now) {
     scheduler_cancel(watch->watchdog->scheduler, watch->task);
 }
 
-static bool is_crowded(const Watchdog *watchdog) {
-    return watchdog->connections - watchdog->closing > watchdog->capacity / 8 * 7;
+static unsigned count_staying(const Watchdog *watchdog) {
+    return watchdog->connections - watchdog->closing;
 }
 
 // The library then finds the socket closed, and ends the connection as if the client had.
@@ -91,16 +91,17 @@ static Watch *most_expendable(const Watchdog *watchdog) {
 }
 
 // With no connection to spare, the library accepts none, and one client could shut out the rest.
-// Many are freed at once, because a newcomer may be far back in the kernel's queue.
+// Up to a quarter are freed at once, because a newcomer may be far back in the kernel's queue.
 static void make_room(Watchdog *watchdog) {
-    if (watchdog->connections - watchdog->closing < watchdog->capacity)
+    if (count_staying(watchdog) < watchdog->capacity)
         return;
-    for (Watch *watch; is_crowded(watchdog) && (watch = most_expendable(watchdog));)
+    for (Watch *watch; count_staying(watchdog) > watchdog->capacity / 4 * 3 &&
+                       (watch = most_expendable(watchdog));)
         cut_off(watch);
 }
 
 static void patrol(Watchdog *watchdog) {
-    bool crowded = is_crowded(watchdog);
+    bool crowded = count_staying(watchdog) > watchdog->capacity / 8 * 7;
     bool pressed =
         crowded || watchdog->hurrying || budget_is_tight(scheduler_budget(watchdog->scheduler));
     int64_t patience[] = {[WATCH_IDLE] = crowded ? SHORT_PATIENCE : IDLE_PATIENCE,
