@@ -1,6 +1,11 @@
 """HTTP itself, by RFC 9110 and RFC 9112, in requests that curl would not send."""
+import subprocess
+
 from harness import Case, Reply
 
+# From version 1.0 on, libmicrohttpd answers by itself if the first coding is not `chunked`.
+LIBRARY_REFUSES_CODINGS = subprocess.run(
+    ["pkg-config", "--atleast-version=1.0", "libmicrohttpd"]).returncode == 0
 CHUNKS = b"5\r\n6 * 7\r\n0\r\n\r\n"
 NEXT = b"GET /healthz HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n"
 
@@ -39,8 +44,11 @@ class Protocol(Case):
                               (["chunked", "gzip"], 400), (["gzip, chunked"], 501),
                               (["gzip", "chunked"], 501), (["chunked", "chunked"], 501)):
             with self.subTest(codings):
-                self.assert_closes([f"Transfer-Encoding: {coding}" for coding in codings], CHUNKS,
-                                   code, "chunked")
+                headers = [f"Transfer-Encoding: {coding}" for coding in codings]
+                if LIBRARY_REFUSES_CODINGS and codings[0] != "chunked":
+                    self.assert_closes(headers, CHUNKS, 400, "Transfer-Encoding")
+                else:
+                    self.assert_closes(headers, CHUNKS, code, "chunked")
         self.assert_closes(["Transfer-Encoding: chunked", "Connection: keep-alive"], CHUNKS, 400,
                            "HTTP/1.0", "POST /run HTTP/1.0")
 
