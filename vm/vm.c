@@ -95,7 +95,7 @@ void vm_run(Vm *vm, Text bytecode, Text arguments, VmLimits limits, VmResult *re
     result->peak_memory = m.heap.peak;
     vm->widest_frame = m.widest_frame;
     frames_free(&m);
-    heap_free_array(&m.heap, m.tape.nodes, m.tape.capacity, sizeof(TapeNode));
+    tape_free(&m);
     if (!(succeeded && m.has_stored_globals && keep_run(vm, &m)))
         discard_run(vm, &m);
     if (result->status != VM_OK)

@@ -51,7 +51,7 @@ Value native_run_delegate(NativeRun *run, Text file, const Value *inputs, uint32
 void native_free_delegates(NativeRun *run) {
     Machine *m = &run->machine;
     frames_free(m);
-    heap_free_array(&m->heap, m->tape.nodes, m->tape.capacity, sizeof(TapeNode));
+    tape_free(m);
     while (m->program) {
         Program *program = m->program;
         m->program = program->previous;

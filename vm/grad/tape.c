@@ -18,6 +18,10 @@ bool tape_grow(Machine *m) {
     return nodes;
 }
 
+void tape_free(Machine *m) {
+    heap_free_array(&m->heap, m->tape.nodes, m->tape.capacity, sizeof(TapeNode));
+}
+
 // Gives the value the new node.
 ALWAYS_INLINE Value append(Machine *m, Value value, TapeNode node) {
     if (value_failed(value) || !tape_make_room(m))

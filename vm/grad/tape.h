@@ -80,6 +80,8 @@ static inline TapeCheckpoint tape_checkpoint(const Tape *tape) {
 
 // Drops the nodes since a checkpoint, even from the middle of a sweep. No value may name them.
 void tape_rewind(Machine *m, TapeCheckpoint checkpoint);
+// At the end of a run. What the nodes refer to goes with the run's heap.
+void tape_free(Machine *m);
 
 bool tape_grow(Machine *m);
 
