@@ -22,10 +22,10 @@ PEERS = Path(__file__).parent / "native"
 C, JAX, FIRST_CALL = "C", "`jax.jit`", "JAX's first call"
 
 # Each scalar program has one number made larger, so that LuaJIT takes 0.3 s or more.
-SCALED = {"fib": ("32", "39"), "tak": ("27", "30"), "collatz": ("100000", "700000"),
+SCALED = {"fib": ("32", "39"), "tak": ("27", "32"), "collatz": ("100000", "700000"),
           "mandelbrot": ("200", "4000", "199", "3999"),
-          "closures": ("40000", "100000", "39999", "99999"),
-          "lorenz": ("3000000", "70000000"), "subscripts": ("200", "700")}
+          "closures": ("40000", "130000", "39999", "129999"),
+          "lorenz": ("3000000", "90000000"), "subscripts": ("200", "700")}
 
 
 def wave(shape: Sequence[int], pitch: float, height: float) -> str:
