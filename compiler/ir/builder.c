@@ -10,6 +10,13 @@ Nodes builder_nodes(Builder *b, uint32_t count) {
     return list;
 }
 
+Nodes builder_copy(Builder *b, Node *const *items, uint32_t count) {
+    Nodes copy = builder_unset_nodes(b, count);
+    if (copy.count)
+        memcpy(copy.items, items, count * sizeof *items);
+    return copy;
+}
+
 Nodes builder_join(Builder *b, Nodes first, Nodes second) {
     Nodes both = builder_unset_nodes(b, first.count + second.count);
     for (uint32_t i = 0; i < both.count; i++)

@@ -55,13 +55,7 @@ static inline Nodes builder_unset_nodes(Builder *b, uint32_t count) {
     return (Nodes){items, items ? count : 0};
 }
 
-static inline Nodes builder_copy(Builder *b, Node *const *items, uint32_t count) {
-    Nodes copy = builder_unset_nodes(b, count);
-    for (uint32_t i = 0; i < copy.count; i++)
-        copy.items[i] = items[i];
-    return copy;
-}
-
+Nodes builder_copy(Builder *b, Node *const *items, uint32_t count);
 Nodes builder_join(Builder *b, Nodes first, Nodes second);
 #define BUILDER_NODES(b, ...) \
     builder_copy(b, (Node *[]){__VA_ARGS__}, COUNT_OF(((Node *[]){__VA_ARGS__})))

@@ -45,8 +45,8 @@ static char peek(const Lexer *lexer, uint32_t ahead) {
     return at < lexer->text.size ? lexer->text.data[at] : (char)0;
 }
 
-// The place is kept in a local, because any store to the lexer might change the text's bytes for all
-// that the C compiler knows.
+// The place is kept in a local, because for all that the C compiler knows, a store to the lexer
+// could change the text's bytes.
 static inline void skip_while(Lexer *lexer, bool (*fits)(char)) {
     Text text = lexer->text;
     uint32_t offset = lexer->offset;

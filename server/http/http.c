@@ -122,7 +122,7 @@ static Connection *open_connection(Http *http, struct MHD_Connection *connection
 static enum MHD_Result on_accept(void *context, const struct sockaddr *peer, socklen_t peer_size) {
     (void)peer, (void)peer_size;
     Http *http = context;
-    if (http->is_accepting || !http->daemon)
+    if (http->is_accepting || http->daemon == NULL)
         return MHD_YES;
     http->is_accepting = true; // MHD_add_connection calls this function too
     // Places are left for the library's own connections of this round and the next, because it
@@ -230,7 +230,8 @@ Http *http_start(const Config *config, int listener, Scheduler *scheduler, Acces
         http->site = (Site){config, scheduler, access, watchdog, .id_prefix = random_seed()};
         http->listener = listener;
         http->capacity = connections;
-        if ((http->daemon = start_library(http)))
+        http->daemon = start_library(http);
+        if (http->daemon != NULL)
             return http;
         watchdog_stop(watchdog);
     }
