@@ -24,7 +24,7 @@ def post(route, body):
 
 
 class Floods(Case):
-    def assert_served_early(self, daemon, flood, request, **expected):
+    def send_together(self, daemon, flood, request):
         """The daemon is paused while the requests are sent, so they all arrive together."""
         daemon.process.send_signal(signal.SIGSTOP)
         try:
@@ -32,6 +32,10 @@ class Floods(Case):
             newcomer = self.connect_to(daemon, request, source="127.0.0.2")
         finally:
             daemon.process.send_signal(signal.SIGCONT)
+        return flooders, newcomer
+
+    def assert_served_early(self, daemon, flood, request, **expected):
+        flooders, newcomer = self.send_together(daemon, flood, request)
         answer = Reply(newcomer.read_to_end()).json
         self.assertEqual({key: answer.get(key) for key in expected}, expected)
         for flooder in flooders:
@@ -74,13 +78,7 @@ class Floods(Case):
         """A round of the daemon's serves one request on each connection that it has accepted."""
         daemon, count = self.start(), 200
         request = b"GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n"
-        daemon.process.send_signal(signal.SIGSTOP)
-        try:
-            for _ in range(count):
-                self.connect_to(daemon, request * 50)
-            newcomer = self.connect_to(daemon, post("/check", ""), source="127.0.0.2")
-        finally:
-            daemon.process.send_signal(signal.SIGCONT)
+        _, newcomer = self.send_together(daemon, [request * 50] * count, post("/check", ""))
         self.assertEqual(Reply(newcomer.read_to_end()).code, 400)
         clients = [line["client"] for line in daemon.logged_requests()]
         self.assertLess(clients.index("127.0.0.2"), 10 * count)
