@@ -18,7 +18,8 @@ enum {
 #define TRANSFER_PATIENCE (10 * CLOCK_SECOND)
 #define IDLE_PATIENCE (75 * CLOCK_SECOND) // longer than a proxy's, so that the proxy closes first
 #define SHORT_PATIENCE CLOCK_SECOND
-// A burst of connections can fill the table before the first is read. This is their time to be.
+// A burst of connections can take every place before any of their requests has been read. So no
+// connection is closed to make room until it is this old.
 #define NEWCOMER_GRACE (100 * CLOCK_MILLISECOND)
 // A client that only shuts its sending side looks like one that has gone. It still gets an answer
 // that is ready within this time.
